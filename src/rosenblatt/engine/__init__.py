@@ -1,0 +1,1 @@
+"""Compiled loops, training state and the epoch driver."""

@@ -1,0 +1,12 @@
+"""The sizes past which input is refused."""
+
+MAX_CLASSES = 1_000
+MAX_COLUMNS = 200_000
+MAX_FEATURE_INDEX = 2**26
+MAX_WEIGHTS = 2**28
+# Squares and sums of numbers below this stay finite.
+MAX_MAGNITUDE = 1e100
+MAX_UNPACKED_DATA_BYTES = 8 * 2**30
+MAX_UNPACKED_MODEL_BYTES = 8 * 2**30
+MAX_MESSAGE_BYTES = 64 * 2**20
+MAX_MIME_DEPTH = 50

@@ -1,0 +1,63 @@
+"""What every reader gives, and what a model remembers of the table it was trained on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+import polars as pl
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Kind = Literal["number", "boolean", "date", "string"]
+
+
+def fold(name: object) -> str:
+    """The form in which two spellings of a column name or label are compared."""
+    return " ".join(str(name).split()).casefold()
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns that a model expects, so that a later file is read the same way.
+
+    `columns` holds the features only, in their order, and is empty for a sparse matrix, which
+    has only a `width`. The `unused` columns may be absent. `label_position` counts from 0 among
+    all of the file's columns.
+    """
+
+    columns: dict[str, Kind]
+    width: int
+    unused: tuple[str, ...] = ()
+    label: str | None = None
+    label_position: int | None = None
+    classes: tuple[Any, ...] = ()
+
+
+@dataclass(frozen=True)
+class Table:
+    """Features `X` and labels `y`, one for each row of the source.
+
+    `y` carries the label column's name, and is null where a row has no label. `notes` says what
+    was inferred. `row_names` names each message of a folder, and `test` is the test set of a
+    file that holds one.
+    """
+
+    X: pl.DataFrame | csr_array
+    y: pl.Series | None = None
+    label_position: int | None = None
+    notes: tuple[str, ...] = ()
+    row_names: pl.Series | None = None
+    test: Table | None = None
+
+    def __len__(self) -> int:
+        return int(self.X.shape[0])
+
+    def labelled(self) -> Table:
+        """The rows that have a label."""
+        if self.y is None or not self.y.has_nulls():
+            return self
+        rows = self.y.is_not_null().arg_true().to_numpy()
+        names = None if self.row_names is None else self.row_names[rows]
+        return replace(self, X=self.X[rows], y=self.y[rows], row_names=names)

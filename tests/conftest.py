@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    max_examples=40,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    """The folder of public data sets that ROSENBLATT_DATA names."""
+    if not os.environ.get("ROSENBLATT_DATA"):
+        pytest.skip("ROSENBLATT_DATA is not set")
+    return Path(os.environ["ROSENBLATT_DATA"])
