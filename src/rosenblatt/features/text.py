@@ -1,47 +1,285 @@
-"""Text to hashed features, with no vocabulary and no state."""
+"""Text to hashed features, with no vocabulary and no state.
 
+Case, character width and white space are folded, and every digit reads as 0. The features are:
+
+- each word and each symbol, at full weight;
+- each character and pair of characters of a script written without spaces, at half weight;
+- in the opening only, at half weight: each character, each run of three characters, and each word
+  that has digits, as written. Short messages need these, and in long ones they are mostly noise.
+
+A feature counts once however often it occurs, and a row is scaled to unit length. Saved models
+depend on every detail here.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
+from numpy import uint64
 from scipy.sparse import csr_array
 
 from rosenblatt.compiled import compiled, in_threads, thread_count
+from rosenblatt.features.text_folding import HIGH_START, LOW_END, folding_table
 
-TEXT_WIDTH = 2**18
-_MIX = np.uint64(0x9E3779B97F4A7C15)
+_BITS = 18
+TEXT_WIDTH = 2**_BITS
+_OPENING = 256  # characters
+_FULL, _HALF = np.float32(1), np.float32(0.5)
+_BLOCK_SIZE = 2**16  # of text, for one task
 
+_FOLDED = folding_table()
+_SPACE, _LETTER, _SYMBOL, _UNSPACED = range(4)
+_BLANK, _ZERO = uint64(ord(" ")), uint64(ord("0"))
+_ASCII_KINDS = np.array(
+    [_SPACE if c == 32 else _LETTER if chr(c).isalnum() else _SYMBOL for c in range(128)], np.uint8
+)
+_NO_WORD = uint64(0xCBF29CE484222325)
 
-@compiled(_nrt=True)
-def _row(utf8: bytes) -> tuple[np.ndarray, np.ndarray]:
-    seen = np.zeros(TEXT_WIDTH, np.bool_)
-    indices = np.empty(4 * len(utf8), np.int32)
-    count = 0
-    window = np.uint64(0)
-    for byte in utf8:
-        window = window << np.uint64(8) | np.uint64(byte + 32 if 65 <= byte <= 90 else byte)
-        for size in range(1, 5):
-            bucket = (window & np.uint64((1 << 8 * size) - 1)) * _MIX >> np.uint64(46)
-            if not seen[bucket]:
-                seen[bucket] = True
-                indices[count] = bucket
-                count += 1
-    return indices[:count], np.full(count, 1 / np.sqrt(count), np.float32)
+Row = tuple[np.ndarray, np.ndarray]
 
 
-def hash_text(text: str) -> tuple[np.ndarray, np.ndarray]:
-    """The indices and values of one row."""
-    return _row(text.encode("utf-8", "replace"))
+def hash_text(text: str) -> Row:
+    """The indices and values of one row of `hash_texts`."""
+    return _hash_one(text.encode("utf-8", "replace"))
 
 
-def hash_texts(texts: pl.Series | Sequence[str], n_jobs: int | None = -1) -> csr_array:
-    """One row of unit length for each text."""
-    rows = in_threads(lambda text: hash_text(text or ""), texts, min(1, thread_count(n_jobs)))
-    indptr = np.cumsum([0, *(len(row[0]) for row in rows)], dtype=np.int32)
-    indices, values = map(np.concatenate, zip(hash_text(""), *rows, strict=True))
-    return csr_array((values, indices, indptr), shape=(len(rows), TEXT_WIDTH))
+def hash_texts(texts: pl.Series | Sequence[str | None], n_jobs: int | None = -1) -> csr_array:
+    """One row for each text: of unit length, or empty if the text is blank. Not sorted."""
+    if isinstance(texts, pl.Series):
+        texts = texts.cast(pl.String).fill_null("")
+        sizes = texts.str.len_bytes().to_numpy()
+    else:
+        texts = [text or "" for text in texts]
+        sizes = np.fromiter(map(len, texts), np.int64, len(texts))
+    if len(texts) == 0:
+        return csr_array((0, TEXT_WIDTH), dtype=np.float32)
+    block_of_row = np.cumsum(sizes, dtype=np.int64) // _BLOCK_SIZE
+    cuts = [0, *(np.flatnonzero(np.diff(block_of_row)) + 1).tolist(), len(texts)]
+    blocks = [texts[first:last] for first, last in pairwise(cuts)]
+    parts = in_threads(_hash_block, blocks, thread_count(n_jobs))
+    counts, indices, values = map(np.concatenate, zip(*parts, strict=True))
+    indptr = np.zeros(len(texts) + 1, np.int32 if len(indices) < 2**31 else np.int64)
+    np.cumsum(counts, out=indptr[1:])
+    return csr_array((values, indices, indptr), shape=(len(texts), TEXT_WIDTH))
 
 
 def fragments(text: str) -> list[tuple[str, np.ndarray, np.ndarray]]:
-    """The words of a text, each with its share of the row as indices and values."""
-    return [(text, *hash_text(text))] if text else []
+    """Each distinct word, symbol or piece of unspaced text, with its share of the text's row.
+
+    A share is indices and values, and the shares add up to `hash_text(text)`. A feature that
+    occurs several times is divided equally among its occurrences.
+    """
+    utf8 = text.encode("utf-8", "replace")
+    buckets, weights, spans = _occurrences(utf8)
+    if len(buckets) == 0:
+        return []
+    # A run of characters that touches a word or a symbol belongs to it.
+    words = np.vstack([spans[weights == _FULL], [len(utf8)] * 2])
+    nearest = words[np.searchsorted(words[:-1, 1], spans[:, 0], side="right")]
+    spans = np.where(nearest[:, :1] < spans[:, 1:], nearest, spans)
+    buckets_of = defaultdict(list)
+    for start, stop, bucket in zip(*spans.T.tolist(), buckets.tolist(), strict=True):
+        buckets_of[" ".join(utf8[start:stop].decode().lower().split())].append(bucket)
+
+    indices, values = _hash_one(utf8)
+    share = np.zeros(TEXT_WIDTH)
+    share[indices] = values / np.bincount(buckets)[indices]
+    counted = ((name, *np.unique(own, return_counts=True)) for name, own in buckets_of.items())
+    return [(name, own, share[own] * count) for name, own, count in counted]
+
+
+def _hash_block(texts: pl.Series | Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    if isinstance(texts, pl.Series):
+        encoded = texts.cast(pl.Binary).to_list()
+    else:
+        encoded = [text.encode("utf-8", "replace") for text in texts]
+    return _hash_many(b"".join(encoded), np.fromiter(map(len, encoded), np.int64, len(encoded)))
+
+
+@compiled(_nrt=True)
+def _hash_one(utf8: bytes) -> Row:
+    room = _room(len(utf8))
+    indices, values = np.empty(room, np.int32), np.empty(room, np.float32)
+    count = _hash_row(utf8, 0, len(utf8), np.zeros(TEXT_WIDTH // 64, uint64), indices, values)
+    return indices[:count], values[:count]
+
+
+@compiled(_nrt=True)
+def _hash_many(utf8: bytes, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    room = 0
+    for size in sizes:
+        room += _room(size)
+    indices, values = np.empty(room, np.int32), np.empty(room, np.float32)
+    counts, seen = np.empty(len(sizes), np.int32), np.empty(TEXT_WIDTH // 64, uint64)
+    start = total = 0
+    for row, size in enumerate(sizes):
+        seen[:] = 0
+        counts[row] = _hash_row(utf8, start, start + size, seen, indices[total:], values[total:])
+        start += size
+        total += counts[row]
+    return counts, indices[:total].copy(), values[:total].copy()
+
+
+@compiled(_nrt=True)
+def _occurrences(utf8: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every feature, repeats included: its bucket, its weight and its span of bytes."""
+    room = _most_features(len(utf8))
+    buckets, weights = np.empty(room, np.int32), np.empty(room, np.float32)
+    spans = np.empty((room, 2), np.int64)
+    count = _tokenise(utf8, 0, len(utf8), buckets, weights, None, spans)
+    return buckets[:count], weights[:count], spans[:count]
+
+
+@compiled()
+def _most_features(size: int) -> int:
+    # A byte folds to at most two characters, and past the opening makes at most two features.
+    return 2 * size + 3 * min(2 * size, _OPENING) + 4
+
+
+@compiled()
+def _room(size: int) -> int:
+    return min(_most_features(size), TEXT_WIDTH + 1)
+
+
+@compiled()
+def _hash_row(
+    utf8: bytes, start: int, stop: int, seen: np.ndarray, indices: np.ndarray, values: np.ndarray
+) -> int:
+    count = _tokenise(utf8, start, stop, indices, values, seen, None)
+    quarters = 0  # The squared length, counted in whole numbers to be exact on every platform.
+    for i in range(count):
+        quarters += 4 if values[i] == _FULL else 1
+    scale = np.float32(2 / np.sqrt(quarters))
+    for i in range(count):
+        values[i] *= scale
+    return count
+
+
+@compiled()
+def _tokenise(
+    utf8: bytes,
+    start: int,
+    stop: int,
+    buckets: np.ndarray,
+    weights: np.ndarray,
+    seen: np.ndarray | None,
+    spans: np.ndarray | None,
+) -> int:
+    """Write the features of utf8[start:stop], and return their number.
+
+    Given the bit set `seen`, repeats are dropped. Given `spans`, it takes each feature's place.
+    """
+    out = (buckets, weights)
+    count = characters = uint64(0)
+    word = written = _NO_WORD
+    # The last two characters and where they began. A text is read as if between two spaces.
+    last = second_last = _BLANK
+    last_at = second_last_at = word_at = position = start
+    last_kind = _SPACE
+    while position <= stop:
+        at = position
+        folded, position = _read(utf8, at) if at < stop else (_BLANK, stop + 1)
+        while folded:
+            actual, folded = _first_point(folded)
+            point = _ZERO if actual - _ZERO < uint64(10) else actual
+            kind = _kind(point)
+            if kind == _SPACE and last_kind == _SPACE:
+                continue
+            opening = characters < uint64(_OPENING)
+            if kind == _LETTER:
+                word_at = word_at if last_kind == _LETTER else at
+                word, written = _extend(word, point), _extend(written, actual)
+            else:
+                if last_kind == _LETTER:
+                    end = at if last_at < at else position  # One character can fold to several.
+                    count = _add(word, _FULL, word_at, end, out, count, seen, spans)
+                    if opening and written != word:
+                        count = _add(written, _HALF, word_at, end, out, count, seen, spans)
+                    word = written = _NO_WORD
+                if kind == _SYMBOL:
+                    symbol = _extend(_NO_WORD, point)
+                    count = _add(symbol, _FULL, at, position, out, count, seen, spans)
+            # A code point has 21 bits, so a run of up to three is its own key.
+            pair = last << uint64(21) | point
+            if kind == _UNSPACED:
+                count = _add(pair, _HALF, last_at, position, out, count, seen, spans)
+            if kind == _UNSPACED or (opening and kind != _SPACE):
+                count = _add(point, _HALF, at, position, out, count, seen, spans)
+            if opening:
+                triple, end = second_last << uint64(42) | pair, min(position, stop)
+                count = _add(triple, _HALF, second_last_at, end, out, count, seen, spans)
+            second_last, second_last_at = last, last_at
+            last, last_at, last_kind = point, at, kind
+            characters += uint64(1)
+    return np.int64(count)  # type: ignore[return-value]
+
+
+@compiled(forceinline=True)
+def _add(
+    key: uint64,
+    weight: np.float32,
+    start: int,
+    stop: int,
+    out: Row,
+    count: uint64,
+    seen: np.ndarray | None,
+    spans: np.ndarray | None,
+) -> uint64:
+    key *= uint64(0x9E3779B97F4A7C15)
+    bucket = (key ^ key >> uint64(32)) * uint64(0xD6E8FEB86659FD93) >> uint64(64 - _BITS)
+    out[0][count], out[1][count] = bucket, weight
+    if spans is not None:
+        spans[count, 0], spans[count, 1] = start, stop
+    if seen is None:
+        return count + uint64(1)
+    # A repeat is written and then overwritten, which is faster than a branch.
+    cell, bit = bucket >> uint64(6), bucket & uint64(63)
+    new = ~seen[cell] >> bit & uint64(1)
+    seen[cell] |= uint64(1) << bit
+    return count + new
+
+
+@compiled(forceinline=True)
+def _extend(word: uint64, point: uint64) -> uint64:
+    """One step of the FNV-1a hash, over code points."""
+    return (word ^ point) * uint64(0x100000001B3)
+
+
+@compiled(forceinline=True)
+def _read(utf8: bytes, at: int) -> tuple[uint64, int]:
+    """The folded form of the character that begins at `at`, and where the next one begins."""
+    lead = utf8[uint64(at)]
+    if lead < 0x80:
+        return _FOLDED[lead], at + 1
+    size = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
+    point = lead & 0x7F >> size
+    for i in range(1, size):
+        point = point << 6 | utf8[uint64(at + i)] & 0x3F
+    if point < LOW_END:
+        return _FOLDED[point], at + size
+    if HIGH_START <= point <= 0xFFFF:
+        return _FOLDED[point - HIGH_START + LOW_END], at + size
+    return uint64(point), at + size
+
+
+@compiled(forceinline=True)
+def _first_point(folded: uint64) -> tuple[uint64, uint64]:
+    """A folded form's first code point, and the rest."""
+    if folded <= uint64(0x10FFFF):  # Two packed code points make a larger number than any one.
+        return folded, uint64(0)
+    return folded & uint64(0xFFFF), folded >> uint64(16)
+
+
+@compiled(forceinline=True)
+def _kind(point: uint64) -> int:
+    c = np.int64(point)
+    if c < 0x80:
+        return _ASCII_KINDS[point]
+    # Chinese, Japanese and Korean; Thai, Lao, Tibetan and Burmese; Khmer.
+    if 0x2E80 <= c < 0xFB00 or c >= 0x20000 or 0xE00 <= c < 0x10A0 or 0x1780 <= c < 0x1800:
+        return _UNSPACED
+    if c < 0xC0 or c in (0xD7, 0xF7, 0xFFFD) or 0x2000 <= c < 0x2C00 or c >= 0x1F000:
+        return _SYMBOL
+    return _LETTER
