@@ -26,7 +26,7 @@ from rosenblatt.features.text_folding import HIGH_START, LOW_END, folding_table
 _BITS = 18
 TEXT_WIDTH = 2**_BITS
 _OPENING = 256  # characters
-_FULL, _HALF = np.float32(1), np.float32(0.5)
+_HALF, _FULL = np.int64(0), np.int64(1)
 _BLOCK_SIZE = 2**16  # of text, for one task
 
 _FOLDED = folding_table()
@@ -72,9 +72,10 @@ def fragments(text: str) -> list[tuple[str, np.ndarray, np.ndarray]]:
     occurs several times is divided equally among its occurrences.
     """
     utf8 = text.encode("utf-8", "replace")
-    buckets, weights, spans = _occurrences(utf8)
-    if len(buckets) == 0:
-        return []
+    room = _room(len(utf8))
+    features, spans = np.empty(room, np.int32), np.empty((room, 2), np.int64)
+    found = _tokenise(utf8, 0, len(utf8), features, spans)
+    buckets, weights, spans = features[:found] >> 1, features[:found] & 1, spans[:found]
     # A run of characters that touches a word or a symbol belongs to it.
     words = np.vstack([spans[weights == _FULL], [len(utf8)] * 2])
     nearest = words[np.searchsorted(words[:-1, 1], spans[:, 0], side="right")]
@@ -100,10 +101,11 @@ def _hash_block(texts: pl.Series | Sequence[str]) -> tuple[np.ndarray, np.ndarra
 
 @compiled(_nrt=True)
 def _hash_one(utf8: bytes) -> Row:
-    room = _room(len(utf8))
-    indices, values = np.empty(room, np.int32), np.empty(room, np.float32)
-    count = _hash_row(utf8, 0, len(utf8), np.zeros(TEXT_WIDTH // 64, uint64), indices, values)
-    return indices[:count], values[:count]
+    features = np.empty(_room(len(utf8)), np.int32)
+    found = _tokenise(utf8, 0, len(utf8), features, None)
+    values = np.empty(found, np.float32)
+    count = _merge(features[:found], values, np.empty(TEXT_WIDTH // 64, uint64))
+    return features[:count], values[:count]
 
 
 @compiled(_nrt=True)
@@ -115,63 +117,54 @@ def _hash_many(utf8: bytes, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     counts, seen = np.empty(len(sizes), np.int32), np.empty(TEXT_WIDTH // 64, uint64)
     start = total = 0
     for row, size in enumerate(sizes):
-        seen[:] = 0
-        counts[row] = _hash_row(utf8, start, start + size, seen, indices[total:], values[total:])
+        found = _tokenise(utf8, start, start + size, indices[total:], None)
+        counts[row] = _merge(indices[total : total + found], values[total:], seen)
         start += size
         total += counts[row]
     return counts, indices[:total].copy(), values[:total].copy()
 
 
-@compiled(_nrt=True)
-def _occurrences(utf8: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Every feature, repeats included: its bucket, its weight and its span of bytes."""
-    room = _most_features(len(utf8))
-    buckets, weights = np.empty(room, np.int32), np.empty(room, np.float32)
-    spans = np.empty((room, 2), np.int64)
-    count = _tokenise(utf8, 0, len(utf8), buckets, weights, None, spans)
-    return buckets[:count], weights[:count], spans[:count]
-
-
 @compiled()
-def _most_features(size: int) -> int:
+def _room(size: int) -> int:
+    """The most features that a text of `size` bytes can have, repeats included."""
     # A byte folds to at most two characters, and past the opening makes at most two features.
     return 2 * size + 3 * min(2 * size, _OPENING) + 4
 
 
 @compiled()
-def _room(size: int) -> int:
-    return min(_most_features(size), TEXT_WIDTH + 1)
+def _merge(features: np.ndarray, values: np.ndarray, seen: np.ndarray) -> int:
+    """Turn `features` into distinct buckets in place, write their values, and count them.
 
-
-@compiled()
-def _hash_row(
-    utf8: bytes, start: int, stop: int, seen: np.ndarray, indices: np.ndarray, values: np.ndarray
-) -> int:
-    count = _tokenise(utf8, start, stop, indices, values, seen, None)
-    quarters = 0  # The squared length, counted in whole numbers to be exact on every platform.
+    `seen` is scratch space with one bit for each bucket.
+    """
+    for i in range(len(features)):  # For a short text, far less work than clearing all of it.
+        seen[uint64(features[i] >> 7)] = 0
+    count = uint64(0)
+    for i in range(len(features)):
+        # A repeat is written and then overwritten, which is faster than a branch.
+        feature = features[count] = features[i]
+        cell, bit = uint64(feature >> 7), uint64(feature >> 1 & 63)
+        count += ~seen[cell] >> bit & uint64(1)
+        seen[cell] |= uint64(1) << bit
+    full = 0
     for i in range(count):
-        quarters += 4 if values[i] == _FULL else 1
-    scale = np.float32(2 / np.sqrt(quarters))
+        full += features[i] & _FULL
+    half = np.float32(1 / np.sqrt(count + 3 * full))
     for i in range(count):
-        values[i] *= scale
-    return count
+        values[i] = half + half if features[i] & _FULL else half
+        features[i] >>= 1
+    return np.int64(count)  # type: ignore[return-value]
 
 
 @compiled()
 def _tokenise(
-    utf8: bytes,
-    start: int,
-    stop: int,
-    buckets: np.ndarray,
-    weights: np.ndarray,
-    seen: np.ndarray | None,
-    spans: np.ndarray | None,
+    utf8: bytes, start: int, stop: int, features: np.ndarray, spans: np.ndarray | None
 ) -> int:
-    """Write the features of utf8[start:stop], and return their number.
+    """Write the features of utf8[start:stop], repeats included, and count them.
 
-    Given the bit set `seen`, repeats are dropped. Given `spans`, it takes each feature's place.
+    A feature is its bucket times two, plus one for full weight. `spans` takes its first and
+    last-plus-one byte.
     """
-    out = (buckets, weights)
     count = characters = uint64(0)
     word = written = _NO_WORD
     # The last two characters and where they began. A text is read as if between two spaces.
@@ -194,22 +187,22 @@ def _tokenise(
             else:
                 if last_kind == _LETTER:
                     end = at if last_at < at else position  # One character can fold to several.
-                    count = _add(word, _FULL, word_at, end, out, count, seen, spans)
+                    count = _add(word, _FULL, word_at, end, features, spans, count)
                     if opening and written != word:
-                        count = _add(written, _HALF, word_at, end, out, count, seen, spans)
+                        count = _add(written, _HALF, word_at, end, features, spans, count)
                     word = written = _NO_WORD
                 if kind == _SYMBOL:
                     symbol = _extend(_NO_WORD, point)
-                    count = _add(symbol, _FULL, at, position, out, count, seen, spans)
+                    count = _add(symbol, _FULL, at, position, features, spans, count)
             # A code point has 21 bits, so a run of up to three is its own key.
             pair = last << uint64(21) | point
             if kind == _UNSPACED:
-                count = _add(pair, _HALF, last_at, position, out, count, seen, spans)
+                count = _add(pair, _HALF, last_at, position, features, spans, count)
             if kind == _UNSPACED or (opening and kind != _SPACE):
-                count = _add(point, _HALF, at, position, out, count, seen, spans)
+                count = _add(point, _HALF, at, position, features, spans, count)
             if opening:
                 triple, end = second_last << uint64(42) | pair, min(position, stop)
-                count = _add(triple, _HALF, second_last_at, end, out, count, seen, spans)
+                count = _add(triple, _HALF, second_last_at, end, features, spans, count)
             second_last, second_last_at = last, last_at
             last, last_at, last_kind = point, at, kind
             characters += uint64(1)
@@ -219,26 +212,19 @@ def _tokenise(
 @compiled(forceinline=True)
 def _add(
     key: uint64,
-    weight: np.float32,
+    weight: int,
     start: int,
     stop: int,
-    out: Row,
-    count: uint64,
-    seen: np.ndarray | None,
+    features: np.ndarray,
     spans: np.ndarray | None,
+    count: uint64,
 ) -> uint64:
     key *= uint64(0x9E3779B97F4A7C15)
     bucket = (key ^ key >> uint64(32)) * uint64(0xD6E8FEB86659FD93) >> uint64(64 - _BITS)
-    out[0][count], out[1][count] = bucket, weight
+    features[count] = bucket << uint64(1) | uint64(weight)
     if spans is not None:
         spans[count, 0], spans[count, 1] = start, stop
-    if seen is None:
-        return count + uint64(1)
-    # A repeat is written and then overwritten, which is faster than a branch.
-    cell, bit = bucket >> uint64(6), bucket & uint64(63)
-    new = ~seen[cell] >> bit & uint64(1)
-    seen[cell] |= uint64(1) << bit
-    return count + new
+    return count + uint64(1)
 
 
 @compiled(forceinline=True)
