@@ -11,6 +11,9 @@ import numba
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "fastmath": False}
+INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile with Numba: cached on disk, without the GIL, and without reference counting.
@@ -18,7 +21,7 @@ def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     A loop that allocates arrays needs `_nrt=True`. The disk cache misses edits to a callee in
     another file, so a compiled function lives in the same file as those it calls.
     """
-    options = {"nogil": True, "_nrt": False, "error_model": "numpy", **options}
+    options = {**_OPTIONS, "no_cfunc_wrapper": True, **options}
 
     def decorate(function: Callable[..., Any]) -> Any:
         try:
@@ -27,6 +30,11 @@ def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
             return numba.njit(**options)(function)
 
     return decorate
+
+
+def inlined(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Compile a helper that only other compiled functions call."""
+    return numba.njit(**{**INLINED, **options})
 
 
 @cache

@@ -2,8 +2,10 @@
 
 MAX_CLASSES = 1_000
 MAX_COLUMNS = 200_000
+MAX_ROW_BYTES = 64 * 2**20
 MAX_FEATURE_INDEX = 2**26
 MAX_WEIGHTS = 2**28
+MAX_TRACE_BYTES = 2 * 2**30
 # Squares and sums of numbers below this stay finite.
 MAX_MAGNITUDE = 1e100
 MAX_UNPACKED_DATA_BYTES = 8 * 2**30

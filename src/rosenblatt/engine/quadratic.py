@@ -1,0 +1,136 @@
+"""ADALINE's loss ½Σ(y - w·x - b)² as a function of the weights.
+
+Tall data needs XᵀX once and no more passes. Wide data takes a pass for each gradient.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from rosenblatt.engine import loops
+from rosenblatt.engine.block import Block, over_rows
+from rosenblatt.engine.source import Source
+
+MAX_GRAM_FEATURES = 2_048
+# BLAS does about this many multiply-adds while the passes of a usual fit do one.
+GRAM_ADVANTAGE = 1_000
+GRAM_CELLS = 2**18
+
+
+class Quadratic:
+    def __init__(self, source: Source, units: int, fit_intercept: bool, threads: int) -> None:
+        self.source, self.units, self.threads = source, units, threads
+        self.fit_intercept = fit_intercept
+        width = source.n_features
+        sums = source.total(_column_sums, threads)
+        self.total_weight = sums[0, -1]
+        self.centre = sums[0] / self.total_weight * fit_intercept
+        self.centre[-1] = 0.0
+        self.gram: np.ndarray | None = None
+        gram_work = source.n_rows * width**2
+        if width <= MAX_GRAM_FEATURES and gram_work <= max(1e8, GRAM_ADVANTAGE * source.work):
+            products = source.total(_products, self.centre[:-1], units)
+            self.gram, self.pull = products[: width + 1], products[width + 1 :]
+            spread, noise = np.diag(self.gram), 1e-26
+        else:
+            spread, noise = sums[1] - self.total_weight * self.centre**2, 1e-13
+        # A constant column has only rounding noise left once it is centred.
+        varies = spread > noise * sums[1]
+        varies[-1] = fit_intercept
+        self.scale = varies / np.sqrt(np.where(varies, spread, 1.0))
+
+    def downhill(self, weights: np.ndarray, target: float = 1.0) -> tuple[np.ndarray, float]:
+        """Xᵀ(y - Xw - b) and the loss, for y = ±`target`."""
+        if self.gram is None:
+            both = self.source.total(_gradient, weights, target, self.threads)
+            slope, loss = both[:, :-1], both[:, -1].sum()
+        else:
+            centred = weights.copy()
+            centred[:, -1] += weights @ self.centre
+            slope = target * self.pull - centred @ self.gram
+            explained = np.vdot(centred, slope + target * self.pull)
+            loss = max(0.0, 0.5 * (self.units * self.total_weight * target - explained))
+            slope += slope[:, -1:] * self.centre
+        if not self.fit_intercept:
+            slope[:, -1] = 0.0
+        return slope, float(loss)
+
+    def curve(self, direction: np.ndarray) -> np.ndarray:
+        """XᵀX times `direction`."""
+        return -self.downhill(direction, target=0.0)[0]
+
+    def precondition(self, slope: np.ndarray) -> np.ndarray:
+        """The step that `slope` would be on standardised, and if possible whitened, features."""
+        step = (slope - slope[:, -1:] * self.centre) * self.scale
+        if self.gram is not None:
+            step = step @ self._whitener
+        step *= self.scale
+        step[:, -1] -= step @ self.centre
+        return step
+
+    @cached_property
+    def _whitener(self) -> np.ndarray:
+        correlation = self.scale * self.gram * self.scale[:, None]
+        return np.linalg.pinv(correlation, 1e-13, hermitian=True)
+
+    def stable_rate(self) -> float:
+        """2 / λmax, by power iteration."""
+        direction = np.random.default_rng(0).random((self.units, len(self.centre)))
+        largest = 0.0
+        for _ in range(200):
+            direction = self.curve(direction / np.linalg.norm(direction))
+            largest, before = float(np.linalg.norm(direction)), largest
+            if largest <= before * (1 + 1e-7):
+                break
+        return 2 / largest
+
+
+def _column_sums(block: Block, threads: int) -> np.ndarray:
+    """Σwx and Σwx², with a last column of ones."""
+
+    def run(start: int, stop: int) -> np.ndarray:
+        sums = np.zeros((2, block.X.shape[1] + 1))
+        loops.add_column_sums(block.arrays, block.rows[start:stop], sums)
+        return sums
+
+    sums = np.sum(over_rows(run, len(block.rows), block.X.size, threads), axis=0)
+    sums[:, -1] = block.row_weights.sum() if len(block.row_weights) else len(block.rows)
+    return sums
+
+
+def _products(block: Block, centre: np.ndarray, units: int) -> np.ndarray:
+    """[Z Y]ᵀZ for Z = [X - centre, 1], in small pieces, so that X is never copied whole."""
+    width = len(centre) + 1
+    step = max(512, GRAM_CELLS // width)
+    classes = np.arange(units) + (units == 1)
+    buffer = np.empty((min(step, len(block.codes)), width + units))
+    products = np.zeros((width + units, width + units))
+    for start in range(0, len(block.codes), step):
+        X = block.X[start : start + step]
+        piece = buffer[: X.shape[0]]
+        np.subtract(X if isinstance(X, np.ndarray) else X.toarray(), centre, piece[:, : width - 1])
+        piece[:, width - 1] = 1.0
+        piece[:, width:] = np.where(block.codes[start : start + step, None] == classes, 1.0, -1.0)
+        if len(block.row_weights):
+            piece *= np.sqrt(block.row_weights[start : start + step, None])
+        products += piece.T @ piece
+    return products[:, :width]
+
+
+def _gradient(block: Block, weights: np.ndarray, target: float, threads: int) -> np.ndarray:
+    """For each unit, Xᵀe and then ½Σe²: the LMS loop at rate 1, stepping into a separate sum."""
+    units = len(weights)
+    settings = (1.0, 1.0, 0.0, False, False, False)
+
+    def run(start: int, stop: int) -> np.ndarray:
+        slope, tallies = np.zeros_like(weights), np.zeros((1, units, 2))
+        loops.lms_epochs(
+            block.arrays, block.rows[None, start:stop], (slope, slope), int(units == 1), 0,
+            settings, tallies, np.empty((1, units)), weights, target, None,
+        )  # fmt: skip
+        loss = np.where(tallies[0, :, 1], loops.BLOWN_UP**2, tallies[0, :, 0])
+        return np.column_stack([slope, loss])
+
+    return np.sum(over_rows(run, len(block.rows), block.X.size * units, threads), axis=0)

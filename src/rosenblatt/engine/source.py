@@ -1,0 +1,59 @@
+"""Where the driver's rows are. Files and clusters offer the same two methods as memory does."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.engine.block import Block, work_of
+from rosenblatt.engine.state import State
+from rosenblatt.engine.steps import Steps
+from rosenblatt.engine.sweep import Sweep
+from rosenblatt.engine.watchers import Pocket, Trace
+
+
+class Source(ABC):
+    n_rows: int
+    n_features: int
+    # The multiply-adds of one pass, for one unit.
+    work: int
+
+    @abstractmethod
+    def each(self, function: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
+        """`function(block, *arguments)` for each block, in a fixed order."""
+
+    @abstractmethod
+    def epochs(self, steps: Steps, state: State, count: int) -> Iterator[np.ndarray]:
+        """Train for `count` epochs, or up to a final one. Yields lines of (loss, mistakes)."""
+
+    def watch(self, state: State, trace: Trace | None, pocket: bool) -> None:
+        """Have the epochs that follow feed a trace and a pocket."""
+        if trace or pocket:
+            raise ValueError(
+                "trace=True and keep='pocket' need every row in memory on one machine."
+            )
+
+    def total(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return sum(self.each(function, *arguments))
+
+
+class InMemory(Source):
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.n_rows, self.n_features = len(block.rows), block.X.shape[1]
+        self.work = work_of(block.X)
+        self.trace: Trace | None = None
+        self.pocket: Pocket | None = None
+
+    def each(self, function: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
+        yield function(self.block, *arguments)
+
+    def epochs(self, steps: Steps, state: State, count: int) -> Iterator[np.ndarray]:
+        sweep = Sweep(self.block, steps, state, self.trace, self.pocket)
+        return sweep.epochs(state.epochs, count, state.seed)
+
+    def watch(self, state: State, trace: Trace | None, pocket: bool) -> None:
+        self.trace, self.pocket = trace, Pocket(self.block, state) if pocket else None

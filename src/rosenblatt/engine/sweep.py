@@ -1,0 +1,106 @@
+"""Epochs over one block in memory, cut into short compiled calls."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from rosenblatt.engine.block import CALL_WORK, THREAD_WORK, Block
+from rosenblatt.engine.order import shuffled
+from rosenblatt.engine.state import State
+from rosenblatt.engine.steps import Call, Steps
+from rosenblatt.engine.watchers import Pocket, Trace
+
+LOG_BYTES = 2**25
+FIRST_EPOCHS = 16
+# From this many rows on, another thread draws the next epoch's order.
+THREAD_ROWS = 50_000
+
+
+@dataclass
+class Sweep:
+    """Trains `state` on `block`. How the work is cut never depends on the number of threads."""
+
+    block: Block
+    steps: Steps
+    state: State
+    trace: Trace | None = None
+    pocket: Pocket | None = None
+
+    def __post_init__(self) -> None:
+        block, weights = self.block, self.state.weights
+        row_work = block.row_work * len(weights)
+        self.logs = self.trace is not None or (self.pocket is not None and self.pocket.sees_all)
+        rows = CALL_WORK // row_work
+        if self.logs:
+            rows = min(rows, LOG_BYTES // weights.nbytes)
+        if self.pocket is not None:
+            rows = min(rows, self.pocket.rows_between_looks)
+        self.rows_a_call = max(1, rows // self.steps.batch_size) * self.steps.batch_size
+        self.large = len(block.rows) * row_work >= THREAD_WORK or len(block.rows) >= THREAD_ROWS
+        apart = self.large and not self.logs and not self.steps.joint
+        groups = min(self.steps.threads, len(weights)) if apart else 1
+        self.edges = [len(weights) * group // groups for group in range(groups + 1)]
+        self.pool: ThreadPoolExecutor | None = None
+
+    def epochs(self, first_epoch: int, count: int, seed: int) -> Iterator[np.ndarray]:
+        """Run `count` epochs, or up to a final one. Yields lines of (loss, mistakes)."""
+        if not self.large or self.steps.threads == 1:
+            yield from self._epochs(first_epoch, first_epoch + count, seed)
+            return
+        with ThreadPoolExecutor(self.steps.threads) as self.pool:
+            yield from self._epochs(first_epoch, first_epoch + count, seed)
+
+    def _epochs(self, epoch: int, last: int, seed: int) -> Iterator[np.ndarray]:
+        rows = self.block.rows
+        most = 1 if self.large else max(1, min(self.rows_a_call, 2**20) // len(rows))
+        count = FIRST_EPOCHS // 2
+        ahead: Future[np.ndarray] | None = None
+        while epoch < last:
+            # Growing runs of epochs: few calls, and few orders drawn for nothing.
+            count = min(2 * count, most, last - epoch)
+            if not self.steps.shuffle:
+                orders = rows[None]
+            else:
+                orders = ahead.result() if ahead else shuffled(rows, seed, epoch, count)
+                if self.pool and epoch + 1 < last:
+                    ahead = self.pool.submit(shuffled, rows, seed, epoch + 1)
+            tallies = self._run(orders[:, : self.rows_a_call], epoch, count)
+            for start in range(self.rows_a_call, len(rows), self.rows_a_call):
+                tallies += self._run(orders[:, start : start + self.rows_a_call], epoch, 1)
+            epoch += len(tallies)
+            yield tallies
+            if self.steps.is_final(tallies[-1]):
+                return
+
+    def _run(self, orders: np.ndarray, epoch: int, count: int) -> np.ndarray:
+        state, log = self.state, None
+        if self.logs:
+            room = count * orders.shape[1]
+            log = np.empty((room, 2), np.int64), np.empty((room, *state.weights.shape))
+
+        def run(start: int, stop: int) -> tuple[np.ndarray, int]:
+            tallies = np.zeros((count, 1 if self.steps.joint else stop - start, 2))
+            planes = state.planes[0, start:stop], state.planes[1, start:stop]
+            first = 1 if len(state.weights) == 1 else start
+            call = Call(
+                self.block.arrays, orders, planes, first, state.visits, self.steps.settings, tallies
+            )
+            done, logged = self.steps.run(call, log)
+            return tallies[:done], logged
+
+        if self.pool and len(self.edges) > 2:
+            others = self.pool.map(run, self.edges[1:], self.edges[2:])
+            tallies = np.hstack([run(0, self.edges[1])[0], *(part for part, _ in others)])
+        else:
+            tallies, logged = run(0, len(state.weights))
+        state.visits += len(tallies) * orders.shape[1]
+        if log and self.trace:
+            self.trace.add(log[0][:logged] + (epoch, 0), log[1][:logged])
+        if self.pocket:
+            sees_all = log and self.pocket.sees_all
+            self.pocket.offer(log[1][:logged] if log and sees_all else state.weights[None])
+        return tallies.sum(axis=1)

@@ -1,0 +1,96 @@
+"""ADALINE by batch gradient descent."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from rosenblatt.compiled import thread_count
+from rosenblatt.engine.descent import descend
+from rosenblatt.engine.driver import Report
+from rosenblatt.engine.quadratic import Quadratic
+from rosenblatt.engine.source import Source
+from rosenblatt.engine.state import Keep, StopReason
+from rosenblatt.engine.steps import LmsSteps
+from rosenblatt.engine.watchers import Trace
+from rosenblatt.rules import parameters as allow
+from rosenblatt.rules.lms import LmsRule
+
+
+class Adaline(LmsRule):
+    """w += η Xᵀ(y - Xw - b) and b += η Σ(y - Xw - b), once an epoch, with y = ±1.
+
+    Parameters
+    ----------
+    eta0 : the rate η. "auto" takes each step from the data: it cannot diverge, and reaches the
+        least-squares answer whatever the features' scales.
+    max_iter : the most epochs in one `fit`.
+    tol : stop when the gradient is this share of its size at zero weights. None turns it off.
+    init : "zeros", or "random" (uniform on 0..1).
+    trace : record every update in `trace_`.
+    random_state, fit_intercept, class_weight, warm_start, n_jobs, verbose : as in scikit-learn.
+
+    Examples
+    --------
+    >>> model = Adaline().fit([[100], [200], [300], [400]], [0, 0, 1, 1])
+    >>> model.coef_.round(9), model.intercept_.round(9)
+    (array([[0.008]]), array([-2.]))
+    """
+
+    _allowed: ClassVar = allow.SHARED | {
+        "eta0": allow.POSITIVE | allow.one_of("auto"),
+        "tol": allow.NOT_NEGATIVE | allow.NONE,
+        "init": allow.one_of("zeros", "random"),
+    }
+
+    def __init__(
+        self,
+        eta0: float | str = "auto",
+        max_iter: int = 1000,
+        *,
+        tol: float | None = 1e-7,
+        init: str = "zeros",
+        random_state: Any = 0,
+        fit_intercept: bool = True,
+        class_weight: Any = None,
+        warm_start: bool = False,
+        trace: bool = False,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.eta0 = eta0
+        self.max_iter = max_iter
+        self.tol = tol
+        self.init = init
+        self.random_state = random_state
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.warm_start = warm_start
+        self.trace = trace
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _train(self, source: Source, trace: Trace | None, report: Report) -> StopReason:
+        state = self._state
+        state.settle()
+        quadratic = Quadratic(
+            source, len(state.weights), bool(self.fit_intercept), thread_count(self.n_jobs)
+        )
+        rate = None if self.eta0 == "auto" else float(self.eta0)
+        with np.errstate(over="ignore", invalid="ignore"):
+            reason = descend(quadratic, state, rate, self.max_iter, self.tol, trace, report)
+        state.visits += source.n_rows
+        state.changed("last")
+        return self._diverged(quadratic.stable_rate()) if reason == "diverged" else reason
+
+    def _steps(self, n_rows: int) -> LmsSteps:
+        return LmsSteps(self._settings(n_rows), False, thread_count(self.n_jobs), None, 0, n_rows)
+
+    def _train_online(self, source: Source, trace: Trace | None) -> StopReason:
+        reason = super()._train_online(source, trace)
+        self._state.losses[-1] *= source.n_rows  # This rule's loss is a sum, not a mean.
+        return reason
+
+    def _online_keep(self) -> Keep:
+        return "average" if self.eta0 == "auto" else "last"
