@@ -1,0 +1,183 @@
+"""Mail in any of its layouts to a table with one row for each message."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path, PurePosixPath
+from typing import IO, TYPE_CHECKING, NamedTuple
+
+from rosenblatt import limits
+from rosenblatt.errors import DataError
+from rosenblatt.io.lines import guess_encoding
+from rosenblatt.io.mail import sniff
+from rosenblatt.io.mail.files import READ_ERRORS, File, files_in, is_collection, split_mbox
+from rosenblatt.io.mail.layout import classes_of, in_maildir, is_clutter
+from rosenblatt.io.mail.message import check_size, message_text
+from rosenblatt.io.sources import Part, opened
+
+if TYPE_CHECKING:
+    from rosenblatt.table import Table
+
+_SAMPLED_FILES = 25
+
+
+class _Item(NamedTuple):
+    """A message or a document, or with no `text`, the `fault` for which it is left out."""
+
+    path: PurePosixPath
+    name: str
+    text: str | None = None
+    fault: str = "it is not a message"
+    is_document: bool = False
+
+
+def is_mail(source: Path | bytes) -> bool:
+    """Whether `source` is for `read_mail`, judged by the first bytes of a few files."""
+    if isinstance(source, bytes):
+        return sniff.is_message("", source[: sniff.HEAD_BYTES])
+    if not (source.is_file() or source.is_dir()):
+        return False  # To look into a pipe would use it up.
+    try:
+        if is_collection(source):
+            return _holds_mail(source)
+        with opened(source) as part:
+            return sniff.is_message(part.suffix, part.head[: sniff.HEAD_BYTES])
+    except (DataError, *READ_ERRORS):
+        return False
+
+
+def read_mail(source: Path | bytes, *, labelled: bool) -> Table:
+    """A table with the column "text", and as its label the folder or mbox of each message.
+
+    Bytes are always one message. With `labelled`, a source that has no classes is an error.
+    """
+    import polars as pl
+
+    from rosenblatt.io.block import listed
+    from rosenblatt.table import Table
+
+    name = "standard input" if isinstance(source, bytes) else str(source)
+    try:
+        items, classes = _read(source)
+    except READ_ERRORS as error:
+        raise DataError(f"{name} cannot be read: {error}.") from None
+    kept = [item for item in items if item.text is not None]
+    left_out: dict[str, list[str]] = {}
+    for item in items:
+        if item.text is None:
+            left_out.setdefault(item.fault, []).append(item.name)
+    notes = [f"Left out {listed(names)}: {fault}." for fault, names in left_out.items()]
+    if not kept:
+        reasons = " or ".join(left_out)
+        raise DataError(f"{name} has no message that can be read{reasons and ': '}{reasons}.")
+    if counts := Counter(filter(None, classes)):
+        notes.insert(0, f"The classes are the folders and mbox files {listed(sorted(counts))}.")
+    elif labelled:
+        raise DataError(
+            f"The messages in {name} have no classes. Give a folder with one sub-folder or mbox "
+            "file for each class, such as ham and spam."
+        )
+    if isinstance(source, bytes) and source.startswith(b"From ") and sniff.SEPARATOR.search(source):
+        notes.append("Standard input is read as one message. Give an mbox by its path.")
+    return Table(
+        X=pl.DataFrame({"text": [item.text for item in kept]}),
+        y=pl.Series("class", [c and _printable(c) for c in classes], pl.String) if counts else None,
+        notes=tuple(notes),
+        row_names=pl.Series("message", [_printable(item.name) for item in kept]),
+    )
+
+
+def _holds_mail(source: Path) -> bool:
+    messages = documents = others = size = 0
+    for file in islice((f for f in files_in(source) if not is_clutter(f.path)), _SAMPLED_FILES):
+        with file.open() as stream:
+            head = stream.read(sniff.HEAD_BYTES)
+        if _is_message(file.path, head):
+            messages += 1
+        elif sniff.is_document(file.path.suffix.lower(), head):
+            documents += 1
+        else:
+            others += 1
+        size += file.size
+        if size > limits.MAX_MESSAGE_BYTES and not source.is_dir():
+            break  # To reach a tar's next file, this one must be unpacked.
+    if messages:
+        return messages + documents >= others or messages > 1
+    return documents > max(others, 1)  # A lone text file is more likely a table.
+
+
+def _read(source: Path | bytes) -> tuple[list[_Item], list[str | None]]:
+    """Everything in the source, and the class of each item that has text."""
+    if isinstance(source, bytes):
+        return [_message(PurePosixPath("-"), "-", source)], []
+    if not is_collection(source):
+        with opened(source) as part:
+            return [*_messages(PurePosixPath(source.name), part.read(sniff.HEAD_BYTES), part)], []
+    files = (file for file in files_in(source) if not is_clutter(file.path))
+    # An archive's order is arbitrary. The sort is stable, so an mbox keeps its own.
+    items = sorted(chain.from_iterable(map(_items, files)), key=lambda item: item.path.parts)
+    rows = [row for row, item in enumerate(items) if item.text is not None]
+    classes = classes_of([items[row].path for row in rows], packed=not source.is_dir())
+    if any(classes):  # A document beside the class folders describes them.
+        for row, name in zip(rows, classes, strict=True):
+            if name is None and items[row].is_document:
+                items[row] = items[row]._replace(text=None)
+    return items, [c for row, c in zip(rows, classes, strict=True) if items[row].text is not None]
+
+
+def _items(file: File) -> Iterator[_Item]:
+    path, name = file.path, str(file.path)
+    with file.open() as stream:
+        head = stream.read(sniff.HEAD_BYTES)
+        if _is_message(path, head):
+            yield from _messages(path, head, stream)
+        elif sniff.is_binary(head) or path.suffix.lower() in sniff.TABLE_SUFFIXES:
+            yield _Item(path, name)
+        else:
+            yield _document(path, head + stream.read(limits.MAX_MESSAGE_BYTES))
+
+
+def _is_message(path: PurePosixPath, head: bytes) -> bool:
+    # A Maildir names its files by the time of delivery, and holds nothing but messages.
+    delivered = in_maildir(path) and path.name.partition(".")[0].isdigit()
+    suffix = path.suffix.lower()
+    if delivered and suffix not in (".txt", *sniff.TABLE_SUFFIXES):
+        return True
+    return sniff.is_message(suffix, head)
+
+
+def _messages(path: PurePosixPath, head: bytes, rest: IO[bytes] | Part) -> Iterator[_Item]:
+    """The messages of a file, which is one message or an mbox."""
+    suffix = path.suffix.lower()
+    if not head and suffix in sniff.MBOX_SUFFIXES:
+        return
+    if suffix == ".eml" or in_maildir(path) or not head.lstrip().startswith(b"From "):
+        yield _message(path, str(path), head + rest.read(limits.MAX_MESSAGE_BYTES))
+        return
+    raws = split_mbox(head.lstrip(), rest.read)
+    first = list(islice(raws, 2))
+    for number, raw in enumerate(chain(first, raws), 1):
+        yield _message(path, f"{path}#{number}" if len(first) > 1 else str(path), raw)
+
+
+def _message(path: PurePosixPath, name: str, raw: bytes) -> _Item:
+    try:
+        return _Item(path, name, message_text(raw))
+    except DataError as error:
+        return _Item(path, name, fault=str(error))
+
+
+def _document(path: PurePosixPath, raw: bytes) -> _Item:
+    try:
+        check_size(len(raw))
+    except DataError as error:
+        return _Item(path, str(path), fault=str(error))
+    text = raw.decode(guess_encoding(raw), "replace").removeprefix("\ufeff")
+    return _Item(path, str(path), _printable(text), is_document=True)
+
+
+def _printable(text: str) -> str:
+    """Without the lone surrogates that stand for the odd bytes of a file's name."""
+    return text.encode("utf-8", "replace").decode()
