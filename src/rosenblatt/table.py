@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -15,7 +16,7 @@ Kind = Literal["number", "boolean", "date", "string"]
 
 def fold(name: object) -> str:
     """The form in which two spellings of a column name or label are compared."""
-    return " ".join(str(name).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()
 
 
 @dataclass(frozen=True)

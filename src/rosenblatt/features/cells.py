@@ -1,0 +1,261 @@
+"""Cells as people type them, turned into typed columns."""
+
+import math
+
+import polars as pl
+
+from rosenblatt.errors import DataError
+from rosenblatt.table import Kind
+
+MISSING = frozenset(
+    spelling
+    for word in ("", "?", "na", "n/a", "#n/a", "NaN", "null", "<na>", "\\N")
+    for spelling in (word, word.lower(), word.upper())
+)
+# Among words these may be categories. Among numbers, dates or booleans they can only be gaps.
+_GAPS = MISSING | {"-", "--", "–", "—", ".", "None", "none", "NONE", "NaT", "Nan", "Null", "N/a"}
+_GAPS |= {"#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+_BOOLEANS = {"true": True, "false": False}
+_FREE_TEXT_BYTES = 64
+_SAMPLE_CELLS = 2_000
+
+_NUMBER = {
+    ".": r"^[+-]?([1-9]\d{0,2}([, ']\d{3})+|[1-9]\d?(,\d\d)+,\d{3}|\d*)(\.\d*)?([eE][+-]?\d+)?$",
+    ",": r"^[+-]?([1-9]\d{0,2}([. ']\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?$",
+}
+_UNIT = r"\d( [\pL°][\pL°/]{0,7}[23]?)$"
+_DAY_AND_MONTH = r"^(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)\b"
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y")
+_TIMES = ("", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M %p", " %I:%M:%S %p")
+_DATE = (
+    rf"(?i)^(\d{{4}}[/.-]\d\d?[/.-]\d\d?|\d\d?[/.-]\d\d?[/.-]\d{{4}}|\d\d?/\d\d?/\d\d"
+    rf"|(\d\d?[ -])?({'|'.join(_MONTHS)})[a-z]*[ -](\d\d?,? )?\d{{4}})([ T]\d\d?:[\d:.+ APMZ-]+)?$"
+)
+
+
+class CellError(DataError):
+    """A cell that does not fit its column. `row` counts from 0; `flags` would settle it."""
+
+    def __init__(self, column: str, row: int, problem: str, flags: str = "") -> None:
+        super().__init__(column, row, problem, flags)
+        self.column, self.row, self.problem, self.flags = column, row, problem, flags
+
+    def __str__(self) -> str:
+        return f"Row {self.row + 1}, column {self.column!r}: {self.problem}."
+
+
+def kind_of(series: pl.Series) -> Kind:
+    """The kind of a column, from its data type alone."""
+    dtype = series.dtype
+    if dtype.is_numeric() or dtype in (pl.Null, pl.Duration, pl.Time):
+        return "number"
+    if dtype == pl.Boolean:
+        return "boolean"
+    return "date" if dtype.is_temporal() else "string"
+
+
+def infer_kind(series: pl.Series) -> Kind:
+    """The kind that a column's values suggest. A few stray words do not make numbers strings."""
+    if series.dtype != pl.String:
+        return kind_of(series)
+    if _is_free_text(series):
+        return "string"
+    cells = _filled(_sample(series))
+    if cells.is_empty():
+        cells = _sample(_filled(series))
+    if cells.is_empty():
+        return "number"
+    if _is_boolean(cells):
+        return "boolean" if _is_boolean(_filled(series.unique())) else "string"
+    numeric = cells.cast(pl.Float64, strict=False).is_not_null()
+    if not numeric.all():
+        if not cells.str.contains(r"\d").any():
+            return "string"
+        plain = _plain(cells)
+        numeric |= _parse(plain, ".").is_not_null() | _parse(plain, ",").is_not_null()
+    if _mostly(cells, numeric):
+        return "number"
+    return "date" if _mostly(cells, cells.str.contains(_DATE)) else "string"
+
+
+def typed(
+    series: pl.Series,
+    kind: Kind | None = None,
+    *,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+) -> pl.Series:
+    """A column of any data type as `kind`, or as the kind it suggests, with null where missing.
+
+    `decimal` and `day_first` come from the column itself unless given. A cell that does not fit,
+    or could be read in two ways, raises `CellError`.
+    """
+    dtype = series.dtype
+    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
+        raise DataError(f"Column {series.name!r} holds {dtype} values, not one plain value a row.")
+    kind = kind or infer_kind(series)
+    if kind == "number":
+        return _numbers(series, decimal)
+    if kind == "string":
+        return _strings(series)
+    if kind == kind_of(series):
+        return series
+    return _booleans(series) if kind == "boolean" else _dates(series, day_first)
+
+
+def decimal_mark(series: pl.Series) -> str | None:
+    """The decimal mark that more of these strings need, if they show one."""
+    plain = _plain(_filled(_sample(series)))
+    lead = _parse(plain, ".").count() - _parse(plain, ",").count()
+    return None if lead == 0 else "." if lead > 0 else ","
+
+
+def is_day_first(series: pl.Series) -> bool | None:
+    """Whether dates such as 01/02/2024 start with the day, if any of these strings shows it."""
+    cells = _filled(series.unique())
+    for group, answer in ((1, True), (2, False)):
+        if (cells.str.extract(_DAY_AND_MONTH, group).cast(pl.Int8, strict=False) > 12).any():
+            return answer
+    return True if cells.str.contains(r"^\d\d?\.\d\d?\.").any() else None
+
+
+def _sample(series: pl.Series) -> pl.Series:
+    return series.gather_every(len(series) // _SAMPLE_CELLS + 1)
+
+
+def _is_free_text(series: pl.Series) -> bool:
+    return _sample(series).str.len_bytes().sum() > _FREE_TEXT_BYTES * _sample(series).count()
+
+
+def _is_boolean(cells: pl.Series) -> bool:
+    return cells.str.to_lowercase().is_in(list(_BOOLEANS)).all()
+
+
+def _mostly(cells: pl.Series, fits: pl.Series) -> bool:
+    """Whether the cells that do not fit are mistakes, rather than a sign of categories."""
+    good, bad = cells.filter(fits), cells.filter(~fits)
+    if len(bad) <= len(cells) / 10 or (len(bad) == 1 and good.n_unique() >= 3):
+        return True
+    return bad.n_unique() <= 3 and good.n_unique() > 20
+
+
+def _stripped(series: pl.Series, missing: frozenset[str] = _GAPS) -> pl.Series:
+    cells = series.cast(pl.String).str.strip_chars()
+    gaps = cells.is_in(list(missing))
+    return cells.set(gaps, None) if gaps.any() else cells
+
+
+def _filled(series: pl.Series) -> pl.Series:
+    return _stripped(series).drop_nulls()
+
+
+def _refuse(cells: pl.Series, wrong: pl.Series, problem: str, flags: str = "") -> None:
+    if wrong.any():
+        row = wrong.arg_true()[0]
+        raise CellError(cells.name, row, f"{str(cells[row])[:60]!r} {problem}", flags)
+
+
+def _strings(series: pl.Series) -> pl.Series:
+    if series.dtype.is_float():
+        # 3.0 is the category "3", as it would be had the column held a word too.
+        return series.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if series.dtype == pl.Duration:
+        return series.dt.to_string()
+    if series.dtype == pl.String and _is_free_text(series):
+        return series
+    return _stripped(series, MISSING)
+
+
+def _plain(cells: pl.Series) -> pl.Series:
+    """Numbers without their typography: (5), 5-, −5, $5, 5%, and a unit that all of them share."""
+    cells = cells.str.normalize("NFKC").str.replace_many(["−", "–", "’"], ["-", "-", "'"])
+    units = cells.drop_nulls().str.extract(_UNIT).unique()
+    if len(units) == 1 and units[0]:
+        cells = cells.str.strip_suffix(units[0])
+    cells = cells.str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")
+    return cells.str.replace(r"^([+-]?)\p{Sc} ?| ?[%\p{Sc}]$", "${1}")
+
+
+def _parse(plain: pl.Series, decimal: str) -> pl.Series:
+    digits = plain.str.replace_all("[, ']" if decimal == "." else "[. ']", "")
+    numbers = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return numbers.set(~plain.str.contains(_NUMBER[decimal]), None)
+
+
+def _numbers(series: pl.Series, decimal: str | None) -> pl.Series:
+    dtype = series.dtype
+    if dtype.is_float():
+        numbers = series
+    elif dtype.is_integer():
+        return series
+    elif dtype == pl.Duration:
+        return series.dt.total_microseconds() / 1e6
+    elif dtype == pl.Time:
+        return series.to_physical() / 1e9
+    elif dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
+        return series.cast(pl.Float64)
+    else:
+        numbers = _numbers_from_text(series.cast(pl.String), decimal)
+    if math.isfinite(numbers.sum()):
+        return numbers
+    _refuse(series, numbers.is_infinite(), "is not a finite number")
+    return numbers.fill_nan(None)
+
+
+def _numbers_from_text(cells: pl.Series, decimal: str | None) -> pl.Series:
+    if decimal != ",":
+        numbers = cells.cast(pl.Float64, strict=False)
+        if numbers.null_count() == cells.null_count():
+            return numbers
+    cells = _stripped(cells)
+    numbers = cells.cast(pl.Float64, strict=False)
+    if decimal != "," and numbers.null_count() == cells.null_count():
+        return numbers
+    plain = _plain(cells)
+    if decimal:
+        parsed = _parse(plain, decimal)
+    else:
+        point, comma = _parse(plain, "."), _parse(plain, ",")
+        if point.count() == comma.count():
+            unsure = (point != comma) & plain.str.contains(",", literal=True)
+            _refuse(cells, unsure, "may hold a decimal comma or a thousands comma", "--decimal")
+        parsed = comma if comma.count() > point.count() else point
+    parsed = parsed.fill_null(numbers.set(numbers.is_finite(), None))
+    wrong = parsed.is_null() & cells.is_not_null()
+    other_mark = _parse(plain.filter(wrong).head(1), "." if decimal == "," else ",").count()
+    _refuse(cells, wrong, "is not a number", "--decimal" if other_mark else "--categorical")
+    return parsed
+
+
+def _booleans(series: pl.Series) -> pl.Series:
+    cells = _stripped(_strings(series))
+    words = {**_BOOLEANS, "1": True, "0": False, "yes": True, "no": False}
+    values = cells.str.to_lowercase().replace_strict(words, default=None, return_dtype=pl.Boolean)
+    _refuse(cells, values.is_null() & cells.is_not_null(), "is not true or false", "--categorical")
+    return values
+
+
+def _dates(series: pl.Series, day_first: bool | None) -> pl.Series:
+    cells = _stripped(_strings(series))
+    if day_first is None and (day_first := is_day_first(cells)) is None:
+        first, second = (cells.str.extract(_DAY_AND_MONTH, n).str.zfill(2) for n in (1, 2))
+        problem = "may start with the day or with the month"
+        _refuse(cells, first != second, problem, "--day-first or --month-first")
+    text = cells.str.replace(_DAY_AND_MONTH, "${2}/${1}/${3}" if day_first else "${1}/${2}/${3}")
+    text = text.str.replace(r"(\d)T(\d)", "${1} ${2}")
+    dates = pl.repeat(None, len(cells), dtype=pl.Datetime("us"), eager=True).alias(cells.name)
+    shaped = cells.str.contains(_DATE)
+    for pattern in (day + time for day in ("%m/%d/%y", "%m/%d/%Y", *_DAYS) for time in _TIMES):
+        left = text.filter(shaped & dates.is_null())
+        if left.is_empty():
+            break
+        if _moments(left.head(100), pattern).count():
+            dates = dates.fill_null(_moments(text.set(~shaped, None), pattern))
+    _refuse(cells, dates.is_null() & cells.is_not_null(), "is not a date", "--categorical")
+    return dates
+
+
+def _moments(text: pl.Series, pattern: str) -> pl.Series:
+    """Times with an offset come out in UTC."""
+    return text.str.to_datetime(pattern, time_unit="us", strict=False).dt.replace_time_zone(None)
