@@ -34,6 +34,7 @@ SHORT_ROW = 12  # Below this, a vectorised sum costs more to set up than it save
 ROUNDING = 1e-11  # Far above a sum's relative error, far below most scores.
 AHEAD = 16
 BLOWN_UP = 1e50
+_LANES = np.eye(4)
 
 
 # Row operations: the only code that knows dense from sparse.
@@ -316,7 +317,21 @@ def perceptron_one(
 
 @inlined()
 def _error(row: Row, unit: Array, positive: bool, target: float) -> float:
-    return target * (2.0 * positive - 1.0) - _rough_score(row, unit)[0]
+    """y - w·x - b. Every bit of it reaches the weights, so dense and sparse rows add their terms
+    in the same order: four running sums, by column modulo four."""
+    values, a, b, c, d = row[0], 0.0, 0.0, 0.0, 0.0
+    whole = index(len(values) & -4 if len(row) == 1 else 0)
+    for group in range(whole >> index(2)):
+        j = group << index(2)
+        a += values[j] * unit[j]
+        b += values[j + index(1)] * unit[j + index(1)]
+        c += values[j + index(2)] * unit[j + index(2)]
+        d += values[j + index(3)] * unit[j + index(3)]
+    for place in range(whole, index(len(values))):
+        j = column_of(row, place)
+        term, lane = values[place] * unit[j], _LANES[j & index(3)]
+        a, b, c, d = a + term * lane[0], b + term * lane[1], c + term * lane[2], d + term * lane[3]
+    return target * (2.0 * positive - 1.0) - ((a + b) + (c + d) + unit[-1])
 
 
 @compiled()

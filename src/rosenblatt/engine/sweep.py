@@ -99,7 +99,7 @@ class Sweep:
             tallies, logged = run(0, len(state.weights))
         state.visits += len(tallies) * orders.shape[1]
         if log and self.trace:
-            self.trace.add(log[0][:logged] + (epoch, 0), log[1][:logged])
+            self.trace.add(log[0][:logged] + np.array([epoch, 0]), log[1][:logged])
         if self.pocket:
             sees_all = log and self.pocket.sees_all
             self.pocket.offer(log[1][:logged] if log and sees_all else state.weights[None])

@@ -23,7 +23,8 @@ def unchanged_on_error(model: object) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        model.__dict__ = before
+        vars(model).clear()
+        vars(model).update(before)
         raise
 
 
