@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -11,7 +11,7 @@ import polars as pl
 from rosenblatt import limits
 from rosenblatt.errors import DataError
 from rosenblatt.io.options import ReadOptions
-from rosenblatt.table import Schema, fold
+from rosenblatt.table import Kind, Schema, fold
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -49,7 +49,7 @@ class Block:
 
     `labels` is set by formats that keep them apart from the features. `named` is false when the
     file gives no column names. `decimal` is the decimal mark of the cells that are strings.
-    `share` is the fraction of the file that has been read.
+    `share` is the fraction of the file that has been read, and `kinds` are those it declares.
     """
 
     cells: pl.DataFrame | csr_array
@@ -60,12 +60,18 @@ class Block:
     decimal: str | None = None
     share: float = 1.0
     row_names: pl.Series | None = None
+    kinds: Mapping[str, Kind | None] = field(default_factory=dict)
     test: Block | None = None
 
 
 def counting(prefix: str, first: int = 1) -> Callable[[int], str]:
     """A `where` for rows that follow one another."""
     return lambda row: f"{prefix} {first + row}"
+
+
+def numbered(name: str, first: int, line_of: Callable[[int], int]) -> Callable[[int], str]:
+    """A `where` for rows that lie `line_of(row)` lines after line `first`."""
+    return lambda row: f"{name}, line {first + line_of(row)}"
 
 
 def positional_name(position: int) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.errors import DataError
-from rosenblatt.io.block import Block, Request
+from rosenblatt.io.block import Block, Request, numbered
 from rosenblatt.io.dialect import Dialect, sniff
 from rosenblatt.io.lines import Lines
 from rosenblatt.io.records import records
@@ -34,15 +34,11 @@ def read_delimited(part: Part, request: Request) -> Iterator[Block]:
     while chunk := rest + lines.take(max(request.chunk_bytes(len(dialect.schema)), len(rest))):
         rows = _parse_quickly(chunk, dialect, lines.exhausted)
         rows = rows or _parse_slowly(chunk, dialect, lines.exhausted, part.name, line)
-        where = _where(part.name, line, rows.line_of)
+        where = numbered(part.name, line, rows.line_of)
         notes = dialect.notes + lines.notes()
         yield Block(rows.cells, where, dialect.header, None, notes, dialect.decimal, lines.share)
         line, rest = line + rows.line_count, rows.rest
         lines.check_row(len(rest))
-
-
-def _where(name: str, first: int, line_of: Callable[[int], int]) -> Callable[[int], str]:
-    return lambda row: f"{name}, line {first + line_of(row)}"
 
 
 def _parse_quickly(chunk: bytes, dialect: Dialect, last: bool) -> _Rows | None:

@@ -67,7 +67,7 @@ def sniff(lines: Lines, suffix: str, request: Request) -> Dialect:
     else:
         if options.quote is None:
             quote = _guess_quote(found, separator, width)
-            found = found if quote == '"' else [r for r in records(sample, separator, quote)]
+            found = found if quote == '"' else list(records(sample, separator, quote))
         found = [record for record in found[:_SAMPLE_LINES] if record.cells] or found
         dialect = _table(found, separator, quote, skipped, lines.name, request)
     body = head[dialect.first_line - 1 - skipped :]

@@ -52,7 +52,7 @@ def choose_label(frame: pl.DataFrame) -> str:
     words = [name for name, dtype in frame.schema.items() if not dtype.is_numeric()]
     last = [names[-1]]
     if len(names) == 2 == len(words):
-        last = sorted(names[::-1], key=lambda name: frame[name].head(_ROWS_SEEN).n_unique())
+        last = [min(names[::-1], key=lambda name: frame[name].head(_ROWS_SEEN).n_unique())]
     likely = [name for name in names if fold(name) in _LIKELY_NAMES]
     for name in [*named, *last, *likely, *words[:100], *names[:100]]:
         if looks_like_classes(frame[name]):

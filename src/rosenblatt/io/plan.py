@@ -22,6 +22,7 @@ class Plan:
     def __init__(self, first: Sequence[Block], name: str, request: Request) -> None:
         self._request, self._name = request, name
         self._notes: list[str] = []
+        self._declared = first[0].kinds
         self._told: set[str] = set()
         self._label: str | None = None
         self._label_position: int | None = None
@@ -110,7 +111,9 @@ class Plan:
         columns.pop(self._label or "", None)
         self._sources = {name: name for name in columns}
         self._kinds = {
-            name: "string" if name in self._categorical else infer_kind(cells)
+            name: "string"
+            if name in self._categorical
+            else self._declared.get(name) or infer_kind(cells)
             for name, cells in columns.items()
         }
 

@@ -15,6 +15,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from polars.exceptions import PanicException
+
 from rosenblatt import limits
 from rosenblatt.errors import DataError
 
@@ -103,6 +105,7 @@ class Part:
         self.suffix = inner.suffix.lower() if inner else ""
         self.size = self.path.stat().st_size if self.path else 0
         self._raw = self._stream = _Rewound(stream)
+        self._content: bytes | None = None
         self.packed = False
         for magic, unpack in _PACKINGS.items():
             if re.match(magic, self._raw.head):
@@ -110,7 +113,7 @@ class Part:
 
     def unpack(self, opener: Any) -> None:
         """Go on with the bytes of the stream that `opener` gives."""
-        self.packed = True
+        self.packed, self._content = True, None
         with self._clear_errors():
             self._stream = _Rewound(opener())
 
@@ -139,7 +142,9 @@ class Part:
         """All of the content, for formats that are not read from front to back."""
         if self.path and not self.packed:
             return self.path
-        return b"".join(iter(lambda: self.read(2**24), b""))
+        if self._content is None:
+            self._content = b"".join(iter(lambda: self.read(2**24), b""))
+        return self._content
 
     @contextmanager
     def _clear_errors(self) -> Iterator[None]:
@@ -158,6 +163,18 @@ def opened(path: Path | None) -> Iterator[Part]:
         except OSError as error:
             raise DataError(f"{path} cannot be opened: {error.strerror}.") from None
         yield Part(path, stream)
+
+
+@contextmanager
+def library_errors(name: str, format_name: str) -> Iterator[None]:
+    """Libraries raise errors of every type on a damaged file."""
+    try:
+        yield
+    except DataError:
+        raise
+    except (Exception, PanicException) as error:
+        reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__
+        raise DataError(f"{name} cannot be read as {format_name}: {reason}") from None
 
 
 def as_file(content: Path | bytes) -> Path | io.BytesIO:
