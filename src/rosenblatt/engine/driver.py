@@ -3,10 +3,6 @@
 from collections.abc import Callable
 from math import ceil
 
-import numpy as np
-
-from rosenblatt.engine import loops
-from rosenblatt.engine.block import Block
 from rosenblatt.engine.source import Source
 from rosenblatt.engine.state import State, StopReason
 from rosenblatt.engine.steps import LmsSteps, Steps
@@ -48,18 +44,8 @@ def train(
         if steps.is_final(tallies[-1]):
             if lms:
                 return "diverged"
-            if not average_must_fit or _average_fits(source, state):
+            if not average_must_fit or source.average_fits(state):
                 return "converged"
         if state.stale >= patience():
             return "plateau"
     return "max_iter"
-
-
-def _average_fits(source: Source, state: State) -> bool:
-    state.changed("average")
-    return all(source.each(_fits, np.array(state.kept()[None])))
-
-
-def _fits(block: Block, candidates: np.ndarray) -> bool:
-    any_error = np.finfo(float).tiny
-    return bool(loops.fewest_errors(block.arrays, block.rows, candidates, any_error)[0] == 0)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.engine import loops
 from rosenblatt.engine.block import Block, work_of
 from rosenblatt.engine.state import State
 from rosenblatt.engine.steps import Steps
@@ -39,6 +40,11 @@ class Source(ABC):
     def total(self, function: Callable[..., Any], *arguments: Any) -> Any:
         return sum(self.each(function, *arguments))
 
+    def average_fits(self, state: State) -> bool:
+        """Whether the averaged weights get every row right."""
+        state.changed("average")
+        return all(self.each(_fits, np.array(state.kept()[None])))
+
 
 class InMemory(Source):
     def __init__(self, block: Block) -> None:
@@ -57,3 +63,8 @@ class InMemory(Source):
 
     def watch(self, state: State, trace: Trace | None, pocket: bool) -> None:
         self.trace, self.pocket = trace, Pocket(self.block, state) if pocket else None
+
+
+def _fits(block: Block, candidates: np.ndarray) -> bool:
+    any_error = np.finfo(float).tiny
+    return bool(loops.fewest_errors(block.arrays, block.rows, candidates, any_error)[0] == 0)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
@@ -12,8 +12,14 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
 from rosenblatt.compiled import thread_count
-from rosenblatt.rules.matrices import as_matrix
-from rosenblatt.rules.parameters import Allowed
+from rosenblatt.engine import loops
+from rosenblatt.engine.block import Block
+from rosenblatt.engine.state import State, StopReason
+from rosenblatt.rules.labels import as_labels, encode_labels, training_labels
+from rosenblatt.rules.matrices import FLOATS, as_matrix, check_values
+from rosenblatt.rules.parameters import Allowed, check_parameters
+
+FLOAT64 = FLOATS[0]
 
 
 @contextmanager
@@ -60,7 +66,54 @@ class Rule(Model):
     """A model over numeric arrays."""
 
     n_jobs: int | None
+    class_weight: Any
+    warm_start: bool
+    _state: State
     _allowed: ClassVar[dict[str, Allowed]]
+
+    @property
+    def n_iter_(self) -> int:
+        return self._fitted_state.epochs
+
+    @property
+    def stop_reason_(self) -> StopReason:
+        return self._fitted_state.stop_reason
+
+    @property
+    def history_(self) -> dict[str, list[Any]]:
+        return {"loss": list(self._fitted_state.losses)}
+
+    @property
+    def _fitted_state(self) -> State:
+        self._require_fitted()
+        return self._state
+
+    def _resumes(self) -> bool:
+        return bool(self.warm_start) and "_state" in vars(self)
+
+    def _block(
+        self, X: Any, y: Any, sample_weight: Any, classes: np.ndarray | None, reset: bool
+    ) -> tuple[np.ndarray, Block]:
+        check_parameters(self, self._allowed)
+        X = self._matrix(X, reset)
+        classes, codes, weights = training_labels(
+            y, sample_weight, self.class_weight, X.shape[0], classes
+        )
+        check_values(X, thread_count(self.n_jobs))
+        return classes, Block(X, codes, weights)
+
+    def _online_block(
+        self, X: Any, y: Any, classes: Any, sample_weight: Any
+    ) -> tuple[np.ndarray, Block]:
+        if self.class_weight == "balanced":
+            raise ValueError(
+                "class_weight='balanced' needs every row at once. Give partial_fit a dict."
+            )
+        first = "_state" not in vars(self)
+        known = None if classes is None else encode_labels(as_labels(classes))[0]
+        if not first and known is not None and not np.array_equal(known, self.classes_):
+            raise ValueError(f"classes={known} differs from the first call's {self.classes_}.")
+        return self._block(X, y, sample_weight, known if first else self.classes_, first)
 
     def _matrix(self, X: Any, reset: bool) -> Any:
         """X for the loops. Its width and column names are recorded if `reset`, else checked."""
@@ -72,3 +125,35 @@ class Rule(Model):
             named = X if hasattr(X, "columns") else matrix
             validate_data(self, named, reset=reset, skip_check_array=True)
         return matrix
+
+    def _row(self, x: Any) -> loops.Row:
+        if type(x) is np.ndarray and x.dtype is FLOAT64 and x.strides == (8,):
+            try:
+                if len(x) == self.n_features_in_:
+                    return (x,)
+            except AttributeError:
+                pass
+        self._require_fitted()
+        if isinstance(x, Mapping):
+            x = self._in_order(x)
+        elif hasattr(x, "tocsr"):
+            matrix = self._matrix(x.reshape(1, -1), reset=False)
+            return matrix.data[: matrix.nnz], matrix.indices[: matrix.nnz]
+        elif hasattr(x, "keys") and "feature_names_in_" in vars(self):
+            x = self._in_order(x)
+        row = np.ascontiguousarray(x, FLOAT64)
+        if row.shape not in ((self.n_features_in_,), (1, self.n_features_in_)):
+            raise ValueError(f"x has shape {row.shape}, not {self.n_features_in_} features.")
+        return (row.reshape(-1),)
+
+    def _in_order(self, named: Any) -> list[Any]:
+        names = vars(self).get("feature_names_in_", range(self.n_features_in_))
+        try:
+            return [named[name] for name in names]
+        except KeyError as error:
+            raise ValueError(f"x lacks the feature {error}.") from None
+
+    def _as_batch(self, row: loops.Row) -> Any:
+        if len(row) == 2:
+            return np.bincount(row[1], row[0], self.n_features_in_)[None]
+        return row[0][None]

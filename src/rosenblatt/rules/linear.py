@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Mapping
 from copy import deepcopy
 from functools import cached_property
 from typing import Any, Self
@@ -12,20 +11,19 @@ import numpy as np
 
 from rosenblatt.compiled import thread_count
 from rosenblatt.engine import loops
-from rosenblatt.engine.block import Block, scores_of
+from rosenblatt.engine.block import scores_of
 from rosenblatt.engine.driver import Report
 from rosenblatt.engine.source import InMemory, Source
 from rosenblatt.engine.state import Keep, State, StopReason, unit_count
 from rosenblatt.engine.watchers import Trace
 from rosenblatt.limits import MAX_MAGNITUDE
 from rosenblatt.rules.base import Rule, unchanged_on_error
-from rosenblatt.rules.labels import as_labels, encode_labels, training_labels, unknown_label
-from rosenblatt.rules.matrices import FLOATS, bad_values, check_values
+from rosenblatt.rules.labels import unknown_label
+from rosenblatt.rules.matrices import bad_values
 from rosenblatt.rules.parameters import check_parameters, seed_from
 from rosenblatt.rules.progress import epoch_bar
 
 MAX_SQUARED_NORM = MAX_MAGNITUDE**2
-FLOAT64 = FLOATS[0]
 
 
 class LinearRule(Rule):
@@ -35,11 +33,8 @@ class LinearRule(Rule):
     fit_intercept: bool
     init: str
     random_state: Any
-    class_weight: Any
-    warm_start: bool
     trace: bool
     verbose: int
-    _state: State
 
     @abstractmethod
     def _train(self, source: Source, trace: Trace | None, report: Report) -> StopReason:
@@ -80,16 +75,7 @@ class LinearRule(Rule):
             self._learn_row(self._row(X[0]), self._code(y[0]), record=True)
             return self
         with unchanged_on_error(self):
-            if self.class_weight == "balanced":
-                raise ValueError(
-                    "class_weight='balanced' needs every row at once. Give partial_fit a dict."
-                )
-            known = None if classes is None else encode_labels(as_labels(classes))[0]
-            if not first and known is not None and not np.array_equal(known, self.classes_):
-                raise ValueError(f"classes={known} differs from the first call's {self.classes_}.")
-            known, block = self._block(
-                X, y, sample_weight, known if first else self.classes_, first
-            )
+            known, block = self._online_block(X, y, classes, sample_weight)
             if first:
                 self._start(known, block.X.shape[1], None, None)
             elif self.trace:  # A trace can pass its limit halfway.
@@ -131,37 +117,6 @@ class LinearRule(Rule):
     @property
     def intercept_(self) -> np.ndarray:
         return self._fitted_state.kept()[:, -1]
-
-    @property
-    def n_iter_(self) -> int:
-        return self._fitted_state.epochs
-
-    @property
-    def stop_reason_(self) -> StopReason:
-        return self._fitted_state.stop_reason
-
-    @property
-    def history_(self) -> dict[str, list[Any]]:
-        return {"loss": list(self._fitted_state.losses)}
-
-    @property
-    def _fitted_state(self) -> State:
-        self._require_fitted()
-        return self._state
-
-    def _resumes(self) -> bool:
-        return bool(self.warm_start) and "_state" in vars(self)
-
-    def _block(
-        self, X: Any, y: Any, sample_weight: Any, classes: np.ndarray | None, reset: bool
-    ) -> tuple[np.ndarray, Block]:
-        check_parameters(self, self._allowed)
-        X = self._matrix(X, reset)
-        classes, codes, weights = training_labels(
-            y, sample_weight, self.class_weight, X.shape[0], classes
-        )
-        check_values(X, thread_count(self.n_jobs))
-        return classes, Block(X, codes, weights)
 
     def _fit_source(
         self,
@@ -269,38 +224,6 @@ class LinearRule(Rule):
         state = self._state
         state.visits += 1
         state.changed(self._online[2])
-
-    def _row(self, x: Any) -> loops.Row:
-        if type(x) is np.ndarray and x.dtype is FLOAT64 and x.strides == (8,):
-            try:
-                if len(x) == self.n_features_in_:
-                    return (x,)
-            except AttributeError:
-                pass
-        self._require_fitted()
-        if isinstance(x, Mapping):
-            x = self._in_order(x)
-        elif hasattr(x, "tocsr"):
-            matrix = self._matrix(x.reshape(1, -1), reset=False)
-            return matrix.data[: matrix.nnz], matrix.indices[: matrix.nnz]
-        elif hasattr(x, "keys") and "feature_names_in_" in vars(self):
-            x = self._in_order(x)
-        row = np.ascontiguousarray(x, FLOAT64)
-        if row.shape not in ((self.n_features_in_,), (1, self.n_features_in_)):
-            raise ValueError(f"x has shape {row.shape}, not {self.n_features_in_} features.")
-        return (row.reshape(-1),)
-
-    def _in_order(self, named: Any) -> list[Any]:
-        names = vars(self).get("feature_names_in_", range(self.n_features_in_))
-        try:
-            return [named[name] for name in names]
-        except KeyError as error:
-            raise ValueError(f"x lacks the feature {error}.") from None
-
-    def _as_batch(self, row: loops.Row) -> Any:
-        if len(row) == 2:
-            return np.bincount(row[1], row[0], self.n_features_in_)[None]
-        return row[0][None]
 
 
 def _copy_start(given: Any, weights: np.ndarray, name: str) -> None:
