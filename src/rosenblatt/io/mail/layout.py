@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 from rosenblatt.io.mail.sniff import MBOX_SUFFIXES
@@ -33,7 +33,8 @@ def classes_of(paths: Sequence[PurePosixPath], packed: bool) -> list[str | None]
     """The class of each message, given the file that holds it: its top folder, or its mbox."""
     folders = [path.parts[:-1] for path in paths]
     if packed:  # An archive may wrap everything in a folder.
-        depth = len(commonprefix(folders))
+        levels = takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
+        depth = len(list(levels))
         folders = [folder[depth:] for folder in folders]
     tops = {folder[0] for folder in folders if folder}
     is_maildir = all(top in _MAILDIR or top.startswith(".") for top in tops)

@@ -13,10 +13,11 @@ from rosenblatt import limits
 from rosenblatt.errors import DataError
 
 # Only these headers are read, so no filter's verdict or mail client's flag can give the label away.
-# The opening of a text counts for most, so the subject and the sender come first.
+# The opening of a text is read most closely, so headers whose very form tells much come first.
+# Those of mailing lists are left out, as they vouch for the spam that is sent to a list.
 _HEADERS = (
-    *("subject", "from", "reply-to", "to", "cc", "message-id", "in-reply-to", "content-type"),
-    *("x-mailer", "user-agent", "references", "organization", "x-priority", "x-msmail-priority"),
+    *("from", "to", "x-mailer", "content-type", "message-id", "subject", "reply-to", "cc"),
+    *("in-reply-to", "user-agent", "references", "organization", "x-priority", "x-msmail-priority"),
     *("importance", "mime-version", "content-transfer-encoding", "content-disposition", "received"),
 )
 _RANKS = {name: rank for rank, name in enumerate(_HEADERS)}
@@ -51,9 +52,13 @@ def message_text(raw: bytes) -> str:
     check_size(len(raw))
     raw = raw.removeprefix(codecs.BOM_UTF8).lstrip()
     message = BytesParser(_Part, policy=_POLICY).parsebytes(raw)
-    headers = sorted(message.items(), key=lambda header: _RANKS[header[0]])
-    lines = [_header_text(name, value) for name, value in headers]
-    lines += [_part_text(part) for part in message.walk() if not part.is_multipart()]
+    lines = []
+    for part in message.walk():
+        headers = sorted(part.items(), key=lambda header: _RANKS[header[0]])
+        lines += [_header_text(name, value) for name, value in headers]
+        # A multipart that has lost its boundaries is read as plain text.
+        if not part.is_multipart() and part.get_content_maintype() in ("text", "multipart"):
+            lines.append(_body_text(part))
     return "\n".join(lines).encode("utf-8", "replace").decode()  # UTF-7 can hold lone surrogates.
 
 
@@ -120,13 +125,10 @@ def _header_text(name: str, value: str) -> str:
             for piece, charset in pieces
         )
     value = " ".join(value.split())
-    return _FILTER_TAG.sub("", value).lstrip() if name == "subject" else f"{name}: {value}"
+    return f"{name}: {_FILTER_TAG.sub('', value).lstrip() if name == 'subject' else value}"
 
 
-def _part_text(part: Message) -> str:
-    # A multipart that reaches here has lost its boundaries, and is plain text.
-    if part.get_content_maintype() not in ("text", "multipart"):
-        return "\n".join(_header_text(name, value) for name, value in part.items())
+def _body_text(part: Message) -> str:
     charset = _CHARSET.search(part.get("content-type", ""))
     text = _decode(part.get_payload(decode=True), charset and charset[1])  # type: ignore[arg-type]
     if any(isinstance(defect, MissingHeaderBodySeparatorDefect) for defect in part.defects):

@@ -1,0 +1,203 @@
+import hashlib
+import math
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from rosenblatt.features.text import TEXT_WIDTH, fragments, hash_text, hash_texts
+from rosenblatt.features.text_folding import HIGH_START, LOW_END, folding_table
+
+SAMPLES = [
+    "WINNER!! Claim your £900 prize: call 09061701461 now",
+    "送餐太慢了，ＯＫ？ ｶﾞｲﾄﾞ อร่อยมาก 맛있어요",
+    "Straße ΟΔΟΣ ﬁn ½ 😀👍🏽 𠀀",
+    "a long tail, " * 30 + "with 42 words 很好吃",
+]
+texts = st.lists(
+    st.sampled_from(SAMPLES) | st.text() | st.text("ab1 \n.é½中\u200b\ud800"), max_size=4
+).map("".join)
+TABLE = folding_table().tolist()
+
+
+def row(text):
+    indices, values = hash_text(text)
+    return dict(zip(indices.tolist(), values.tolist(), strict=True))
+
+
+def slow_fold(character):
+    point = ord(character)
+    if LOW_END <= point < HIGH_START or point > 0xFFFF:
+        return character
+    packed = TABLE[point if point < LOW_END else point - HIGH_START + LOW_END]
+    return packed.to_bytes(8, "little").decode("utf-16-le").rstrip("\0")
+
+
+def slow_kind(character):
+    c = ord(character)
+    if c < 0x80:
+        return "space" if c == 32 else "letter" if character.isalnum() else "symbol"
+    if 0x2E80 <= c < 0xFB00 or c >= 0x20000 or 0xE00 <= c < 0x10A0 or 0x1780 <= c < 0x1800:
+        return "unspaced"
+    if c < 0xC0 or character in "×÷\ufffd" or 0x2000 <= c < 0x2C00 or c >= 0x1F000:
+        return "symbol"
+    return "letter"
+
+
+def slow_row(text):
+    def word_key(word):
+        key = 0xCBF29CE484222325
+        for character in word:
+            key = (key ^ ord(character)) * 0x100000001B3 % 2**64
+        return key
+
+    def run_key(run):
+        return sum(ord(character) << 21 * i for i, character in enumerate(reversed(run)))
+
+    folded = "".join(map(slow_fold, text.encode("utf-8", "replace").decode()))
+    written = "  " + "".join(word + " " for word in folded.split(" ") if word)
+    shaped = written.translate(str.maketrans("123456789", "0" * 9))
+    features = []
+    for kind, group in groupby(range(2, len(shaped)), lambda i: slow_kind(shaped[i])):
+        places = list(group)
+        for i in places:
+            opening = i - 2 < 256
+            features += [(word_key(shaped[i]), 2)] * (kind == "symbol")
+            features += [(run_key(shaped[i - 1 : i + 1]), 1)] * (kind == "unspaced")
+            features += [(ord(shaped[i]), 1)] * (
+                kind == "unspaced" or (opening and kind != "space")
+            )
+            features += [(run_key(shaped[i - 2 : i + 1]), 1)] * opening
+        if kind == "letter":
+            word = slice(places[0], places[-1] + 1)
+            features += [(word_key(shaped[word]), 2)]
+            features += [(word_key(written[word]), 1)] * (word.stop - 2 < 256)
+    weights = {}
+    for key, weight in features:
+        key = key * 0x9E3779B97F4A7C15 % 2**64
+        weights.setdefault((key ^ key >> 32) * 0xD6E8FEB86659FD93 % 2**64 >> 46, weight)
+    return {bucket: weight / math.hypot(*weights.values()) for bucket, weight in weights.items()}
+
+
+@given(texts)
+@example("".join(SAMPLES))
+def test_rows_equal_the_slow_reference(text):
+    assert row(text) == pytest.approx(slow_row(text))
+
+
+def test_hashes_never_change():
+    """Saved models depend on these, on every platform and Python."""
+    X = hash_texts(SAMPLES)
+    content = X.indices.astype("<i4").tobytes() + X.data.astype("<f4").tobytes()
+    assert TEXT_WIDTH == 2**18
+    assert hashlib.sha256(content).hexdigest()[:16] == "7b50591b576f421d"
+    table = folding_table().astype("<u8").tobytes()
+    assert hashlib.sha256(table).hexdigest()[:16] == "5764e0abe5aa20ec"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("FREE Money", "free money"),
+        ("ＦＲＥＥ　１００！", "free 100!"),
+        ("ｶﾞｲﾄﾞ", "ガイド"),
+        ("ПРИВЕТ ΟΔΟΣ STRASSE", "привет οδος straße"),
+        ("CAFÉ", "cafe\u0301"),
+        ("  a\r\n\tb\xa0c\0", "a b c"),
+        ("vi\u200bag\xadra ❤\ufe0f", "viagra ❤"),
+        ("a\ud800", "a?"),
+    ],
+)
+def test_spellings_of_one_text_give_one_row(one, other):
+    assert row(one) == row(other) != {}
+
+
+def test_numbers_share_their_shape_but_stay_distinct():
+    one, five = row("1 star"), row("5 star")
+    assert len(one.keys() - five.keys()) == 1
+
+
+@given(st.lists(st.none() | texts, max_size=5))
+def test_batch_rows_equal_single_rows(batch):
+    clean = [text and text.encode("utf-8", "replace").decode() for text in batch]
+    for X in hash_texts(batch), hash_texts(pl.Series(clean, dtype=pl.String)):
+        assert (X.shape, X.dtype, X.indices.dtype) == ((len(batch), TEXT_WIDTH), "f4", "i4")
+        for i, text in enumerate(batch):
+            indices, values = hash_text(text or "")
+            assert np.array_equal(X.indices[X.indptr[i] : X.indptr[i + 1]], indices)
+            assert np.array_equal(X.data[X.indptr[i] : X.indptr[i + 1]], values)
+
+
+def test_threads_change_nothing():
+    batch = [f"{SAMPLES[i % 4]} {i}" for i in range(4000)]
+    X = hash_texts(batch, n_jobs=3)
+    with ThreadPoolExecutor(4) as pool:
+        indices, values = zip(*pool.map(hash_text, batch), strict=True)
+    assert np.array_equal(X.indices, np.concatenate(indices))
+    assert np.array_equal(X.data, np.concatenate(values))
+
+
+@pytest.mark.parametrize("text", ["", " \n", "\u200b"])
+def test_blank_text_is_an_empty_row(text):
+    assert (row(text), fragments(text)) == ({}, [])
+
+
+def test_ten_megabytes_fill_the_buckets_once():
+    points = np.random.default_rng(0).integers(0x4E00, 0x9FA0, 3_500_000).astype("<u2")
+    indices, values = hash_text(points.tobytes().decode("utf-16-le"))
+    assert len(indices) == len(set(indices.tolist())) > 0.99 * TEXT_WIDTH
+    assert np.linalg.norm(values.astype(float)) == pytest.approx(1)
+
+
+@given(texts)
+def test_fragments_add_up_to_the_row(text):
+    total = np.zeros(TEXT_WIDTH)
+    for name, indices, values in fragments(text):
+        assert name
+        total[indices] += values
+    assert {i: total[i] for i in np.flatnonzero(total).tolist()} == pytest.approx(row(text))
+
+
+def test_fragments_are_readable():
+    assert [name for name, *_ in fragments("FREE entry, free £100")] == [
+        *("free", "entry", ",", "£", "100")
+    ]
+    assert "难吃" in [name for name, *_ in fragments("真的很难吃")]
+
+
+FUZZ = """
+import random
+import numpy as np
+from rosenblatt.features import text
+
+rng = random.Random(0)
+every = [*map(chr, range(0x110000))]
+# Runs of one character make the most features from the fewest bytes.
+folded = every[:0x3100] + every[0xFE00:0x10000]
+cases = [c * n for c in folded for n in (1, 300)] + ["".join(every), " ".join(every)]
+for _ in range(3000):
+    pool = rng.choices(rng.choice([every, folded, every[:256]]), k=4) + list("1 .")
+    cases.append("".join(rng.choices(pool, k=rng.choice([1, 2, 3, 9, 130, 260, 900]))))
+for case in cases:
+    indices, values = text.hash_text(case)
+    assert len(indices) == 0 or abs(np.square(values, dtype=float).sum() - 1) < 1e-5
+for case in cases[-3000::10]:
+    text.fragments(case)
+text.hash_texts(cases).check_format(full_check=True)
+"""
+
+
+def test_fuzzing_stays_within_bounds(tmp_path):
+    # The disk cache does not know of bounds checking, so this needs a cache of its own.
+    checked = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+    run = subprocess.run(
+        [sys.executable, "-c", FUZZ], env=checked, capture_output=True, timeout=300
+    )
+    assert run.returncode == 0, run.stderr.decode()

@@ -1,0 +1,203 @@
+import gzip
+import io
+import shutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rosenblatt import limits
+from rosenblatt.errors import DataError
+from rosenblatt.io.mail import is_mail, read_mail
+from rosenblatt.io.mail.files import split_mbox
+
+ENVELOPE = b"From ann@example.com Mon Sep 23 18:32:24 2002\n"
+CSV = b"text,label\nhello,ham\nbuy,spam\n"
+
+
+def message(body):
+    return b"From: ann@example.com\nSubject: Hello\n\n%s\n" % body.encode()
+
+
+def mbox(*bodies):
+    return b"".join(ENVELOPE + message(body) + b"\n" for body in bodies)
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder
+
+
+def rows(table):
+    """Each row's name, last word and class."""
+    words = [text.split()[-1] for text in table.X["text"]]
+    classes = [None] * len(table) if table.y is None else table.y
+    return list(zip(table.row_names, words, classes, strict=True))
+
+
+LAYOUTS = {
+    "class folders": (
+        {"ham/1": message("a"), "ham/old/2.eml": message("b"), "spam/3.txt": mbox("c")}
+        | {"README.txt": b"About these", "ham/.DS_Store": b"\0", "spam/x.png": b"\x89PNG\0"},
+        [("ham/1", "a", "ham"), ("ham/old/2.eml", "b", "ham"), ("spam/3.txt", "c", "spam")],
+    ),
+    "mbox files": (
+        {"Inbox": mbox("a", "b"), "Inbox.msf": b"index", "Junk": mbox("c"), "empty.mbox": b""},
+        [("Inbox#1", "a", "Inbox"), ("Inbox#2", "b", "Inbox"), ("Junk", "c", "Junk")],
+    ),
+    "an mbox beside a folder": (
+        {"ham/1": message("a"), "spam.mbox": mbox("b")},
+        [("ham/1", "a", "ham"), ("spam.mbox", "b", "spam")],
+    ),
+    "messages": ({"1": mbox("a"), "2": mbox("b")}, [("1", "a", None), ("2", "b", None)]),
+    "a Maildir": (
+        {"cur/1.host": mbox("a", "b"), "new/2.host": b"broken", "tmp/3.host": message("c")},
+        [("cur/1.host", "b", None), ("new/2.host", "broken", None)],
+    ),
+    "Maildirs": (
+        {"ham/cur/1": message("a"), "ham/dovecot-uidlist": b"3 V1", "spam/new/2": message("b")},
+        [("ham/cur/1", "a", "ham"), ("spam/new/2", "b", "spam")],
+    ),
+    "Maildir++": (
+        {"cur/1": message("a"), ".Junk/cur/2": message("b")},
+        [(".Junk/cur/2", "b", "Junk"), ("cur/1", "a", "INBOX")],
+    ),
+    "documents": (
+        {"new/1.txt": "Très bon".encode("utf-16"), "old/1.txt": "Note: passé".encode()},
+        [("new/1.txt", "bon", "new"), ("old/1.txt", "passé", "old")],
+    ),
+}
+
+
+@pytest.mark.parametrize("packing", [None, "gztar", "zip"])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts(tmp_path, layout, packing):
+    files, expected = LAYOUTS[layout]
+    source = write(tmp_path / "mail", files)
+    if packing:
+        source = tmp_path / shutil.make_archive(str(tmp_path / "all"), packing, tmp_path, "mail")
+        expected = [(f"mail/{name}", *rest) for name, *rest in expected]
+    assert is_mail(source)
+    assert rows(read_mail(source, labelled=False)) == expected
+    if expected[0][2] is None:
+        with pytest.raises(DataError, match="no classes"):
+            read_mail(source, labelled=True)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_an_mbox_is_split_only_where_a_message_begins(tmp_path, pack):
+    source = write(tmp_path, {"box": pack(mbox("a\n\nFrom 9:30 on\nwe meet", "b"))}) / "box"
+    assert is_mail(source)
+    assert rows(read_mail(source, labelled=False)) == [
+        ("box#1", "meet", None),
+        ("box#2", "b", None),
+    ]
+
+
+@given(st.lists(st.text("From :\n", max_size=900), min_size=1, max_size=4), st.integers(1, 700))
+def test_splitting_does_not_depend_on_the_size_of_reads(bodies, size):
+    stream = io.BytesIO(mbox(*bodies))
+    assert list(split_mbox(b"", lambda _: stream.read(size))) == [mbox(body) for body in bodies]
+
+
+def test_standard_input_is_one_message():
+    table = read_mail(mbox("a", "b"), labelled=False)
+    assert rows(table) == [("-", "b", None)]
+    assert "one message" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        message("a, b\nc, d"),
+        message("a").replace(b"\n", b"\r\n"),
+        mbox("a"),
+        ENVELOPE + b"no headers at all",
+        b"Subject: hi\n\nHello, you",
+        b"Subject: no blank line\nbuy now",
+        b"X-Odd: 1\nReceived: by x\n\tfor y\nbroken \xff line\n",
+    ],
+)
+def test_messages_are_recognised(raw):
+    assert is_mail(raw)
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        b"",
+        CSV,
+        b"From,To,Subject\na@b.c,d@e.f,hi\n",
+        b"From city,To city\nOslo,Rome\n",
+        b"From 10:00,To 11:00\n1,2\n",
+        b"Subject: hello,ham\nSubject: buy,spam\n",
+        b"From: a@b.c\tham\nFrom: d@e.f\tspam\n",
+        b"Subject: 12\nDate: today\n\nx,y\n1,2\n3,4\n",
+        b'text,label\n"Received: by x\nFrom: a@b.c\n\nhi",ham\n',
+        b"1 1:0.5 2:1\n-1 1:2\n",
+    ],
+)
+def test_tables_are_not_mail(tmp_path, raw):
+    assert not is_mail(raw)
+    write(tmp_path, {"a/part-0.txt": raw or CSV, "b/part-1.txt": raw or CSV})
+    assert not is_mail(tmp_path / "a/part-0.txt")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {},
+        {"a/0.csv": CSV, "b/0.csv": CSV, "README.txt": b"About these"},
+        {"a/0.txt": CSV, "b/0.txt": b"1 2 3\n4 5 6\n"},
+        {"y=a/0.parquet": b"PAR1\0", "y=b/0.parquet": b"PAR1\0", "_SUCCESS": b""},
+        {"new/0.csv": CSV, "new/1.csv": CSV},
+    ],
+)
+def test_folders_of_tables_are_not_mail(tmp_path, files):
+    assert not is_mail(write(tmp_path, files))
+
+
+def test_a_message_past_a_limit_is_left_out_and_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_MESSAGE_BYTES", 5000)
+    large, deep = "x" * 3_000_000, b"Content-Type: message/rfc822\n\n" * 60
+    files = {"ham/deep": deep, "ham/large": message(large), "ham/notes.txt": large.encode()}
+    write(tmp_path, files | {"spam.mbox": mbox("a", large, "b")})
+    table = read_mail(tmp_path, labelled=True)
+    assert rows(table) == [("spam.mbox#1", "a", "spam"), ("spam.mbox#3", "b", "spam")]
+    for name in [*files, "spam.mbox#2"]:
+        assert name in " ".join(table.notes)
+    for source, fault in (deep, "nest"), (tmp_path / "ham/large", "larger"):
+        with pytest.raises(DataError, match=fault):
+            read_mail(source, labelled=False)
+
+
+@pytest.mark.parametrize("packing", ["gztar", "zip"])
+def test_bad_archives_are_refused(tmp_path, monkeypatch, packing):
+    folder = write(tmp_path / "mail", {f"{i % 2}/{i}": message(str(7**i)) for i in range(300)})
+    archive = tmp_path / shutil.make_archive(str(tmp_path / "all"), packing, folder)
+    with monkeypatch.context() as patch:
+        patch.setattr(limits, "MAX_UNPACKED_DATA_BYTES", 10_000)
+        assert is_mail(archive)
+        with pytest.raises(DataError, match="unpacks"):
+            read_mail(archive, labelled=True)
+    whole = archive.read_bytes()
+    middle = len(whole) // 2
+    archive.write_bytes(whole[:middle] + bytes(200) + whole[middle + 200 :])
+    with pytest.raises(DataError, match="cannot be read"):
+        read_mail(archive, labelled=True)
+
+
+def test_linked_folders_are_followed_once(tmp_path):
+    write(tmp_path, {"elsewhere/1": message("a"), "mail/spam/2": message("b")})
+    (tmp_path / "mail/ham").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "mail/spam/loop").symlink_to(tmp_path / "mail")
+    table = read_mail(tmp_path / "mail", labelled=True)
+    assert rows(table) == [("ham/1", "a", "ham"), ("spam/2", "b", "spam")]
+
+
+def test_public_files(data_folder):
+    sample = data_folder / "spamassassin_sample.tar.gz"
+    assert [path for path in data_folder.iterdir() if is_mail(path)] == [sample]
+    assert read_mail(sample, labelled=True).y.to_list() == ["ham"] * 1000 + ["spam"] * 500

@@ -1,0 +1,123 @@
+import base64
+import random
+from email.message import EmailMessage
+
+import pytest
+
+from rosenblatt import limits
+from rosenblatt.errors import DataError
+from rosenblatt.io.mail import message_text
+
+PLAIN = b"From: ann@example.com\nSubject: Lunch\n\nAt noon?\n"
+
+
+def nested(depth):
+    level = b"Content-Type: multipart/mixed; boundary=b%d\n\n--b%d\n"
+    return b"".join(level % (i, i) for i in range(depth)) + b"\ncore\n"
+
+
+def with_everything():
+    message = EmailMessage()
+    message["Subject"], message["From"] = "Grüße 你好", "Zoë <zoe@example.com>"
+    message.set_content("Déjà vu", charset="latin-1", cte="quoted-printable")
+    message.add_alternative("<p>便宜</p>", subtype="html", charset="gb2312", cte="base64")
+    message.add_attachment(b"SECRET", "application", "zip", filename="invoice.zip")
+    return bytes(message)
+
+
+def test_headers_then_body():
+    assert message_text(PLAIN) == "from: ann@example.com\nsubject: Lunch\nAt noon?\n"
+
+
+def test_parts_and_character_sets_are_decoded():
+    text = message_text(with_everything())
+    for expected in "Grüße 你好", "Zoë", "Déjà vu", "便宜", "invoice.zip":
+        assert expected in text
+    assert "SECRET" not in text
+    assert base64.b64encode(b"SECRET").decode() not in text
+
+
+def test_html_is_read_as_it_is_seen():
+    page = (
+        b"<style>p {color: red}</style><p>Vi<!-- x -->ag<b>ra</b> &amp; more</p><p>1 < 2</p>"
+        b"<A class=x HREF='http://example.com/buy'>here</a><script>hidden()</script>"
+    )
+    text = message_text(b"Content-Type: text/html\n\n" + page)
+    assert text.splitlines()[1] == "Viagra & more 1 < 2 http://example.com/buy here"
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        b"X-Spam-Status: Yes,\n score=9",
+        b"X-Bogosity: Spam",
+        b"X-Rosenblatt: spam",
+        b"Status: RO",
+        b"X-Mozilla-Status: 0001",
+        b"X-Gmail-Labels: Spam",
+    ],
+)
+@pytest.mark.parametrize("before", [b"", b"a broken line\n"])
+def test_verdicts_do_not_leak(header, before):
+    marked = message_text(before + header + b"\n" + PLAIN)
+    assert marked.split() == message_text(before + PLAIN).split()
+
+
+@pytest.mark.parametrize("tag", [b"[SPAM]", b"***SPAM***", b"{Spam?}", b"[Possible Spam 7.1]"])
+def test_a_filters_tag_on_the_subject_does_not_leak(tag):
+    assert message_text(PLAIN.replace(b"Lunch", tag + b" Lunch")) == message_text(PLAIN)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        b"",
+        b"\xef\xbb\xbf\n\n",
+        b"Subject: \xff\xfe =?nonsense?b?!!a?= =?utf-8?q?=ZZ?=\n",
+        b"Subject: =?\xff?q?a?= =?a\0?q?a?= =?hex?q?a?=\n\n",
+        b"Content-Type: text/plain; charset=unheard-of\n\n",
+        b"Content-Type: text/plain; charset=punycode\n\n",
+        b"Content-Type: text/plain; charset=utf-7\n\n+2AA- ",
+        b"Content-Type: multipart/mixed\n\n",
+        b"Content-Type: multipart/mixed; boundary=absent\n\n",
+        b"Content-Type: multipart/mixed; boundary*=a; boundary*0=b\n\n",
+        b"Content-Type: multipart/mixed; boundary=b\n\n--b\n\n",
+        b"Content-Type: nonsense\n\n",
+        b"Content-Type: text/html\n\n&#" + b"9" * 5000 + b"; <a <b ",
+        b"Received: by a relay\n" * 500 + b"Subject: ",
+    ],
+    ids=lambda start: ascii(start[:60]),
+)
+def test_a_malformed_message_still_gives_its_words(start):
+    assert b"buy now" in message_text(start + b"buy now").encode()
+
+
+def test_mutated_messages_give_text():
+    rng = random.Random(0)
+    pieces = [b"\n", b"\r", b"\0", b"\xff", b"=?", b"?=", b'"', b";", b"*", b"*0*=", b"'", b"--"]
+    pieces += [b"\nContent-Type: message/rfc822\n", b"\nContent-Transfer-Encoding: uuencode\n"]
+    pieces += [b"\nContent-Type: message/delivery-status\n", b"\nFrom "]
+    seeds = [with_everything(), nested(3)]
+    for _ in range(2000):
+        raw = bytearray(rng.choice(seeds))
+        for _ in range(rng.randint(1, 8)):
+            at = rng.randrange(len(raw))
+            raw[at : at + rng.choice([0, 1, 9])] = rng.choice(pieces)
+        assert isinstance(message_text(bytes(raw)).encode(), bytes)
+
+
+def test_ten_megabytes():
+    assert message_text(PLAIN + b"many words\n" * 10**6 + b"end").endswith("words\nend")
+
+
+def test_limits(monkeypatch):
+    assert "core" in message_text(nested(limits.MAX_MIME_DEPTH))
+    for raw in nested(limits.MAX_MIME_DEPTH + 1), b"Content-Type: message/rfc822\n\n" * 5000:
+        with pytest.raises(DataError, match="nest"):
+            message_text(raw)
+    with pytest.raises(DataError, match="parts"):
+        message_text(nested(1) + b"--b0\n\npart\n" * limits.MAX_MIME_PARTS)
+    monkeypatch.setattr(limits, "MAX_MESSAGE_BYTES", len(PLAIN))
+    assert "noon" in message_text(PLAIN)
+    with pytest.raises(DataError, match="larger"):
+        message_text(PLAIN + b"!")
