@@ -1,0 +1,334 @@
+"""The perceptron in its dual form, with any kernel (Aizerman, Braverman and Rozonoer, 1964)."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.metaestimators import available_if
+
+from rosenblatt.compiled import thread_count
+from rosenblatt.engine.block import Block
+from rosenblatt.engine.driver import train
+from rosenblatt.engine.kernel_functions import NAMES, Kernel, one_blas_thread
+from rosenblatt.engine.kernel_source import KernelSource
+from rosenblatt.engine.kernel_support import Support
+from rosenblatt.engine.kernel_updates import trace_of, updates_for
+from rosenblatt.engine.state import State, unit_count
+from rosenblatt.engine.steps import PerceptronSteps
+from rosenblatt.rules import parameters as allow
+from rosenblatt.rules.base import Rule, unchanged_on_error, winners
+from rosenblatt.rules.matrices import as_matrix, check_values
+from rosenblatt.rules.perceptron import IMPROVEMENT, Perceptron
+from rosenblatt.rules.progress import epoch_bar
+
+# The automatic margin, in updates: one update moves its own row's score by η k(x, x).
+AUTO_MARGIN = 1.0
+# A kernel that bends can learn any noise by heart, so its mistakes never stop falling slowly.
+CURVED_IMPROVEMENT = 0.5
+
+_KERNEL_NUMBERS = {
+    "gamma": allow.POSITIVE | allow.one_of("scale", "auto"),
+    "degree": allow.COUNT,
+    "coef0": allow.Allowed("a number", allow.is_number),
+}
+
+
+def _has_rows(model: KernelPerceptron) -> bool:
+    return not _is_named(model.kernel, "precomputed")
+
+
+def _is_named(kernel: Any, name: str) -> bool:
+    return isinstance(kernel, str) and kernel == name
+
+
+class KernelPerceptron(Rule):
+    """α_i += η and b += η y_i whenever y_i (Σ α_j y_j k(x_j, x_i) + b) <= `margin`, with y = ±1.
+
+    Parameters
+    ----------
+    kernel : "rbf", exp(-γ‖x - z‖²); "poly", (γ x·z + coef0)^degree; "linear", x·z; "precomputed",
+        where X holds each row's kernel with every training row; or a function of two matrices
+        that returns the kernel between their rows.
+    gamma : a number, "scale" for 1 / (n_features * X.var()), or "auto" for 1 / n_features.
+    margin : a row causes an update until it clears the boundary by more than this. "auto" is η
+        times the mean of k(x, x), and 0 for the linear kernel, which is then `Perceptron`.
+    keep : as in `Perceptron`, or "vote": every set of weights that training held votes, once for
+        each visit that it lasted (Freund and Schapire, 1999).
+    n_iter_no_change : patience, as in `Perceptron`. Unless the kernel is linear, only halving the
+        mistakes counts as progress.
+    cache_size : the most megabytes of kernel values to keep during training.
+    trace : record every update in `trace_`.
+    eta0, max_iter, ties, multiclass, shuffle, random_state, fit_intercept, class_weight,
+    warm_start, n_jobs, verbose : as in `Perceptron`.
+
+    Examples
+    --------
+    >>> model = KernelPerceptron("linear", shuffle=False).fit([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
+    >>> model.alpha_, model.intercept_
+    (array([2., 0., 5.]), array([-3.]))
+    """
+
+    _allowed: ClassVar = {
+        **{name: each for name, each in Perceptron._allowed.items() if name != "init"},
+        **_KERNEL_NUMBERS,
+        "kernel": allow.one_of(*NAMES) | allow.Allowed("a function", callable),
+        "margin": allow.NOT_NEGATIVE | allow.one_of("auto"),
+        "keep": allow.one_of("auto", "last", "average", "pocket", "vote"),
+        "cache_size": allow.NOT_NEGATIVE,
+    }
+    _support: Support
+    # What margin="auto" stands for at η = 1, and whether predictions are by vote.
+    _usual_margin: float
+    _voting: bool
+
+    def __init__(
+        self,
+        kernel: Any = "rbf",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 1.0,
+        *,
+        eta0: float = 1.0,
+        max_iter: int = 1000,
+        margin: float | str = "auto",
+        keep: str = "auto",
+        ties: str = "mistake",
+        multiclass: str = "ovr",
+        n_iter_no_change: int | None = 5,
+        cache_size: float = 512,
+        shuffle: bool = True,
+        random_state: Any = 0,
+        fit_intercept: bool = True,
+        class_weight: Any = None,
+        warm_start: bool = False,
+        trace: bool = False,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.eta0 = eta0
+        self.max_iter = max_iter
+        self.margin = margin
+        self.keep = keep
+        self.ties = ties
+        self.multiclass = multiclass
+        self.n_iter_no_change = n_iter_no_change
+        self.cache_size = cache_size
+        self.shuffle = shuffle
+        self.random_state = random_state
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.warm_start = warm_start
+        self.trace = trace
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from all the rows. After an error or Ctrl-C the model is as it was."""
+        with unchanged_on_error(self):
+            resume = self._resumes()
+            known = self.classes_ if resume else None
+            classes, block = self._block(X, y, sample_weight, known, reset=not resume)
+            if not resume:
+                self._start(classes, block)
+            self._learn(block, 0 if self._support.came_from(block.X) else self._support.n_rows)
+        return self
+
+    @available_if(_has_rows)
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """One epoch over these rows. The first call names the `classes`, and settles gamma."""
+        with unchanged_on_error(self):
+            known, block = self._online_block(X, y, classes, sample_weight)
+            if "_state" not in vars(self):
+                self._start(known, block)
+            self._learn(block, self._support.n_rows, online=True)
+        return self
+
+    @available_if(_has_rows)
+    def learn_one(self, x: Any, y: Any) -> Self:
+        """Learn one row: a 1-D array, a list, a sparse row, or a dict of named features."""
+        row = self._one_row(x)
+        with unchanged_on_error(self):
+            names, state = vars(self).pop("feature_names_in_", None), self._state
+            self.partial_fit(row, [y])
+            self._state.losses, self._state.mistakes = state.losses, state.mistakes
+            if names is not None:
+                self.feature_names_in_ = names
+        return self
+
+    def predict_one(self, x: Any) -> Any:
+        """The class of one row."""
+        return self.classes_.take(winners(self._scores(self._one_row(x)))).tolist()[0]
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Σ α y k(x_i, x) + b or, with keep="vote", the share of the vote."""
+        self._require_fitted()
+        return self._scores(self._matrix(X, reset=False))
+
+    @property
+    def support_(self) -> np.ndarray:
+        """The rows that caused an update, numbered across all calls."""
+        self._require_fitted()
+        return self._support.ids.copy()
+
+    @property
+    def support_vectors_(self) -> Any:
+        self._require_fitted()
+        return self._support.vectors
+
+    @property
+    def dual_coef_(self) -> np.ndarray:
+        """α y, a line for each unit and a column for each support vector."""
+        return self._fitted_state.kept()[:, :-1]
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        return self._fitted_state.kept()[:, -1]
+
+    @property
+    def alpha_(self) -> np.ndarray:
+        """α for each training row; with more than two classes, a line of them for each class."""
+        alpha = np.zeros((len(self.dual_coef_), self._support.n_rows))
+        alpha[:, self._support.ids] = abs(self.dual_coef_)
+        return alpha[0] if len(alpha) == 1 else alpha
+
+    @property
+    def coef_(self) -> np.ndarray:
+        dual_coef = self.dual_coef_
+        if self._support.kernel.function != "linear":
+            raise AttributeError("Only the linear kernel has a coef_.")
+        return dual_coef @ self._support.vectors
+
+    @property
+    def history_(self) -> dict[str, list[Any]]:
+        return {**super().history_, "mistakes": list(self._state.mistakes)}
+
+    @property
+    def trace_(self) -> dict[str, np.ndarray]:
+        state = self._fitted_state
+        if not self.trace or self._support.updates is None:
+            raise AttributeError("Fit with trace=True to have a trace_.")
+        return trace_of(self._support, len(state.weights))
+
+    def _start(self, classes: np.ndarray, block: Block) -> None:
+        X = _rows_that_count(block).X
+        kernel = Kernel.for_rows(X, self.kernel, self.gamma, self.degree, self.coef0)
+        vectors = (sparse.csr_array(X[:0]) if sparse.issparse(X) else X[:0]).copy()
+        self.classes_ = classes
+        self._state = State.zeros(len(classes), 0, allow.seed_from(self.random_state))
+        self._support = Support(
+            kernel, vectors if _has_rows(self) else np.empty((0, 0)), np.empty(0, np.int64), 0
+        )
+
+    def _learn(self, block: Block, first_id: int, online: bool = False) -> None:
+        """Train copies of the state and the support, so that an error leaves them whole."""
+        if self._support.kernel.function == "precomputed" and (
+            first_id or block.X.shape[0] != block.X.shape[1]
+        ):
+            raise ValueError(f"A precomputed kernel must be square to fit, not {block.X.shape}.")
+        old, threads, keep = self._state, self._threads, self.keep
+        state = replace(old, losses=list(old.losses), mistakes=list(old.mistakes))
+        if state.stop_reason != "max_iter":
+            state.best, state.stale = np.inf, 0
+        support = self._support.after(first_id + len(block.codes))
+        recorded = self.trace or keep in ("vote", "pocket")
+        support.updates = updates_for(support, state) if recorded else None
+        ids, block = first_id + block.rows.astype(np.int64), _rows_that_count(block)
+        shown = bool(self.verbose) and not online
+        with one_blas_thread(), epoch_bar(shown, type(self).__name__, self.max_iter) as show:
+            source = KernelSource(block, ids, support, state, self.cache_size * 2**20, threads)
+            if not state.visits:
+                self._usual_margin = _usual_margin(source)
+            state.stop_reason = train(
+                source,
+                self._steps(),
+                state,
+                1 if online else self.max_iter,
+                lambda state: show(state.epochs - old.epochs, state.losses[-1]),
+                keep == "average" and not online,
+            )
+        self._support, state.planes = source.result()
+        self._state, self._voting, state.pocket = state, keep == "vote", None
+        state.changed("last" if keep == "last" else "average")
+        if online:
+            state.stop_reason = "max_iter"
+        elif state.stop_reason == "converged" and keep not in ("average", "vote"):
+            state.changed("last")
+            state.settle()
+        elif keep == "pocket":
+            state.pocket = self._support.pocket(block, len(state.weights), state.visits, threads)
+            state.changed("pocket")
+
+    def _steps(self) -> PerceptronSteps:
+        settings = (
+            float(self.eta0),
+            float(self.eta0) * bool(self.fit_intercept),
+            float(self.eta0 * self._usual_margin if self.margin == "auto" else self.margin),
+            self.ties == "positive",
+            self.multiclass == "joint" and len(self.classes_) > 2,
+            True,
+        )
+        linear = self._support.kernel.function == "linear"
+        improvement = IMPROVEMENT if linear else CURVED_IMPROVEMENT
+        return PerceptronSteps(settings, self.shuffle, 1, self.n_iter_no_change, improvement)
+
+    @property
+    def _threads(self) -> int:
+        """A user's own kernel may not be safe to call from two threads."""
+        return 1 if callable(self._support.kernel.function) else thread_count(self.n_jobs)
+
+    def _scores(self, X: Any) -> np.ndarray:
+        state, threads = self._state, self._threads
+        check_values(X, threads)
+        if self._voting:
+            scores = self._support.votes(X, len(state.weights), state.visits, threads)
+        else:
+            scores = self._support.scores(X, state.kept(), threads)
+        return scores[0] if len(scores) == 1 else np.ascontiguousarray(scores.T)
+
+    def _one_row(self, x: Any) -> Any:
+        row = self._row(x)
+        if len(row) == 1:
+            return row[0][None]
+        return sparse.csr_array((*row, [0, len(row[0])]), (1, self.n_features_in_))
+
+    def _check_loaded(self) -> None:
+        allow.check_parameters(self, self._allowed)
+        support, state, units = self._support, self._state, unit_count(len(self.classes_))
+        allow.check_parameters(support.kernel, _KERNEL_NUMBERS | {"function": allow.one_of(*NAMES)})
+        support.check(self.n_features_in_, units, state.visits)
+        if 0 not in support.vectors.shape:
+            support.vectors = as_matrix(support.vectors)
+            check_values(support.vectors)
+        if (
+            len(self.classes_) < 2
+            or state.planes.shape != (2, units, len(support.ids) + 1)
+            or (self._voting and support.updates is None)
+            or not allow.NOT_NEGATIVE.test(self._usual_margin)
+        ):
+            raise ValueError("The weights do not fit the classes and support vectors.")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = not _has_rows(self)
+        return tags
+
+
+def _rows_that_count(block: Block) -> Block:
+    rows = block.rows
+    if len(rows) == len(block.codes):
+        return block
+    return Block(block.X[rows], block.codes[rows], block.row_weights[rows])
+
+
+def _usual_margin(source: KernelSource) -> float:
+    kernel = source.support.kernel
+    if kernel.function == "linear":
+        return 0.0
+    return AUTO_MARGIN * float(abs(kernel.diagonal(source.running.points)).mean())
