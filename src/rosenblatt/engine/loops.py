@@ -35,6 +35,7 @@ ROUNDING = 1e-11  # Far above a sum's relative error, far below most scores.
 AHEAD = 16
 BLOWN_UP = 1e50
 _LANES = np.eye(4)
+_SIGNS = np.array([-1.0, 1.0])  # A table, since a branch on the label is a coin toss.
 
 
 # Row operations: the only code that knows dense from sparse.
@@ -100,11 +101,20 @@ def _span(_: Any, array: Any, start: Any, stop: Any) -> Any:
     return array(array, types.uintp, types.uintp), generate
 
 
+@intrinsic
+def _latest(_: Any, array: Any) -> Any:
+    """`array[0]` as another thread last wrote it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = context.make_array(array)(context, builder, arguments[0]).data
+        return builder.load_atomic(start, "monotonic", 8)
+
+    return types.int64(array), generate
+
+
 @inlined()
 def _fetch(array: Array) -> None:
-    # The processor follows a long row by itself once it has seen the start.
-    size = min(len(array) * array.itemsize, 1024)
-    offset = 0
+    size, offset = min(len(array) * array.itemsize, 1024), 0
     while offset < size:
         _prefetch(array, offset)
         offset += 64
@@ -114,15 +124,36 @@ def _fetch(array: Array) -> None:
 @inlined()
 def _visit(X: Matrix, codes: Array, row_weights: Array, order: Array, place: int) -> Any:
     """The row at `place`, with its class and weight. Shuffled training waits on memory, so this
-    also asks for the rows to come."""
+    also asks for the rows to come. The processor follows a long row by itself from its start."""
     if place + 2 * AHEAD < len(order):
         soon = index(order[index(place + AHEAD)])
         fetch_row(X, soon, index(order[index(place + 2 * AHEAD)]))
-        _prefetch(codes, soon * codes.itemsize)
+        _prefetch(codes, soon * 2)
         if len(row_weights):
-            _prefetch(row_weights, soon * row_weights.itemsize)
+            _prefetch(row_weights, soon * 8)
     i = index(order[index(place)])
     return row_of(X, i), codes[i], row_weights[i] if len(row_weights) else 1.0
+
+
+@compiled()
+def scout(block: Any, order: Array, progress: Array, place: int, near: int, far: int) -> Any:
+    """Read rows into the shared cache, `near` to `far` places ahead of the thread that trains.
+
+    Returns the place reached, once too far ahead or at the end. The sum only makes the reads
+    real: a line that is prefetched and never read does not reach the other core.
+    """
+    X, codes, row_weights = block
+    total = 0.0
+    while True:
+        reached = _latest(progress)
+        start = max(place, reached + near)
+        if start > reached + far or start >= len(order):
+            return start, total
+        place = min(start + 1 + near // 8, len(order))
+        for ahead in range(start, place):
+            row, _, _ = _visit(X, codes, row_weights, order, ahead)
+            for entry in range(index(0), index(len(row[0])), index(64 // row[0].itemsize)):
+                total += row[0][entry] + column_of(row, entry)
 
 
 @inlined()
@@ -224,7 +255,7 @@ def _perceptron_step(
 ) -> float:
     """Show a row to unit `k`, whose class is `code == 0`. The shortfall, or -1 with no update."""
     margin, tie_is_positive = settings[2], settings[3]
-    y = 2.0 * (code == 0) - 1.0
+    y = _SIGNS[index(code == 0)]
     shortfall = margin - y * _score(row, planes[0][k], y * margin)
     if shortfall < 0 or (shortfall == 0 and tie_is_positive and y > 0):
         return -1.0
@@ -260,13 +291,15 @@ def perceptron_epochs(
     visits: int,
     settings: Settings,
     tallies: Array,
+    progress: Array,
+    units: int | None,
     joint: bool | None,
     log: Log,
 ) -> tuple[int, int]:
     """An epoch for each line of `tallies`, which gets each unit's loss and mistakes.
 
-    Stops after a clean epoch. Returns the epochs run and the updates made. `joint` and `log` are
-    None when unused, so that they are not compiled.
+    Stops after a clean epoch. Returns the epochs run and the updates made. `units` (when there
+    is one), `joint` and `log` are None when unused, so that they are not compiled.
     """
     X, codes, row_weights = block
     logged = 0
@@ -274,8 +307,8 @@ def perceptron_epochs(
         order, tally, logged_before = orders[epoch % len(orders)], tallies[epoch], logged
         for place in range(len(order)):
             row, code, weight = _visit(X, codes, row_weights, order, place)
-            updated = False
-            for k in range(index(tally.shape[0])):
+            progress[0], updated = place, False
+            for k in range(index(1 if units is None else units)):
                 if joint is None:
                     own = code - first - np.intp(k)
                     shortfall = _perceptron_step(row, own, weight, planes, k, visits, settings)
@@ -331,7 +364,7 @@ def _error(row: Row, unit: Array, positive: bool, target: float) -> float:
         j = column_of(row, place)
         term, lane = values[place] * unit[j], _LANES[j & index(3)]
         a, b, c, d = a + term * lane[0], b + term * lane[1], c + term * lane[2], d + term * lane[3]
-    return target * (2.0 * positive - 1.0) - ((a + b) + (c + d) + unit[-1])
+    return target * _SIGNS[index(positive)] - ((a + b) + (c + d) + unit[-1])
 
 
 @compiled()
@@ -343,6 +376,7 @@ def lms_epochs(
     visits: int,
     settings: Settings,
     tallies: Array,
+    progress: Array,
     errors: Array,
     read: Array,
     target: float,
@@ -363,6 +397,7 @@ def lms_epochs(
             size = min(len(errors), len(order) - start)
             for place in range(size):
                 row, code, weight = _visit(X, codes, row_weights, order, start + place)
+                progress[0] = start + place
                 for k in range(index(len(weights))):
                     error = _error(row, read[k], code - first == np.intp(k), target)
                     if target and not abs(error) < BLOWN_UP:

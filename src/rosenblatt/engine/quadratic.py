@@ -128,7 +128,7 @@ def _gradient(block: Block, weights: np.ndarray, target: float, threads: int) ->
         slope, tallies = np.zeros_like(weights), np.zeros((1, units, 2))
         loops.lms_epochs(
             block.arrays, block.rows[None, start:stop], (slope, slope), int(units == 1), 0,
-            settings, tallies, np.empty((1, units)), weights, target, None,
+            settings, tallies, np.zeros(1, np.int64), np.empty((1, units)), weights, target, None,
         )  # fmt: skip
         loss = np.where(tallies[0, :, 1], loops.BLOWN_UP**2, tallies[0, :, 0])
         return np.column_stack([slope, loss])

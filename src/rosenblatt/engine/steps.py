@@ -25,6 +25,7 @@ class Call(NamedTuple):
     visits: int
     settings: loops.Settings
     tallies: np.ndarray
+    progress: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,10 @@ class Steps(ABC):
 @dataclass(frozen=True)
 class PerceptronSteps(Steps):
     def run(self, call: Call, log: loops.Log) -> tuple[int, int]:
-        return loops.perceptron_epochs(*call, self.joint or None, log)
+        units = call.tallies.shape[1]
+        return loops.perceptron_epochs(
+            *call, None if units == 1 else units, self.joint or None, log
+        )
 
     def measure(self, tallies: np.ndarray) -> np.ndarray:
         return tallies[:, 1]

@@ -10,6 +10,7 @@ import numpy as np
 
 from rosenblatt.engine.block import CALL_WORK, THREAD_WORK, Block
 from rosenblatt.engine.order import shuffled
+from rosenblatt.engine.scout import scouting, worth_scouting
 from rosenblatt.engine.state import State
 from rosenblatt.engine.steps import Call, Steps
 from rosenblatt.engine.watchers import Pocket, Trace
@@ -44,6 +45,7 @@ class Sweep:
         apart = self.large and not self.logs and not self.steps.joint
         groups = min(self.steps.threads, len(weights)) if apart else 1
         self.edges = [len(weights) * group // groups for group in range(groups + 1)]
+        self.scouts = groups == 1 and worth_scouting(block)
         self.pool: ThreadPoolExecutor | None = None
 
     def epochs(self, first_epoch: int, count: int, seed: int) -> Iterator[np.ndarray]:
@@ -87,9 +89,11 @@ class Sweep:
             planes = state.planes[0, start:stop], state.planes[1, start:stop]
             first = 1 if len(state.weights) == 1 else start
             call = Call(
-                self.block.arrays, orders, planes, first, state.visits, self.steps.settings, tallies
-            )
-            done, logged = self.steps.run(call, log)
+                self.block.arrays, orders, planes, first, state.visits, self.steps.settings,
+                tallies, np.zeros(16, np.int64),
+            )  # fmt: skip
+            with scouting(self.pool if self.scouts else None, self.block, call):
+                done, logged = self.steps.run(call, log)
             return tallies[:done], logged
 
         if self.pool and len(self.edges) > 2:
