@@ -11,7 +11,6 @@ A feature counts once however often it occurs, and a row is scaled to unit lengt
 depend on every detail here.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -80,15 +79,20 @@ def fragments(text: str) -> list[tuple[str, np.ndarray, np.ndarray]]:
     words = np.vstack([spans[weights == _FULL], [len(utf8)] * 2])
     nearest = words[np.searchsorted(words[:-1, 1], spans[:, 0], side="right")]
     spans = np.where(nearest[:, :1] < spans[:, 1:], nearest, spans)
-    buckets_of = defaultdict(list)
-    for start, stop, bucket in zip(*spans.T.tolist(), buckets.tolist(), strict=True):
-        buckets_of[" ".join(utf8[start:stop].decode().lower().split())].append(bucket)
+    places, place_of = np.unique(spans[:, 0] << 32 | spans[:, 1], return_inverse=True)
+    names: dict[str, int] = {}
+    pieces = (utf8[place >> 32 : place & 0xFFFFFFFF].decode() for place in places.tolist())
+    ids = [names.setdefault(" ".join(piece.lower().split()), len(names)) for piece in pieces]
+    owners = np.array(ids, np.int64)[place_of]
 
     indices, values = _hash_one(utf8)
-    share = np.zeros(TEXT_WIDTH)
-    share[indices] = values / np.bincount(buckets)[indices]
-    counted = ((name, *np.unique(own, return_counts=True)) for name, own in buckets_of.items())
-    return [(name, own, share[own] * count) for name, own, count in counted]
+    each = np.zeros(TEXT_WIDTH)
+    each[indices] = values / np.bincount(buckets)[indices]
+    cells, repeats = np.unique(owners * TEXT_WIDTH + buckets, return_counts=True)
+    owners, buckets = np.divmod(cells, TEXT_WIDTH)
+    shares = each[buckets] * repeats
+    cuts = pairwise(np.searchsorted(owners, np.arange(len(names) + 1)).tolist())
+    return [(name, buckets[i:j], shares[i:j]) for name, (i, j) in zip(names, cuts, strict=True)]
 
 
 def _hash_block(texts: pl.Series | Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

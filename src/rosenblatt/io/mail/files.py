@@ -77,8 +77,12 @@ def _folder_files(root: Path) -> Iterator[File]:
         subfolders.sort()
         inside = PurePosixPath(*Path(folder).relative_to(root).parts)
         for name in sorted(names):
-            if os.path.isfile(path := os.path.join(folder, name)):
-                yield File(inside / name, os.path.getsize(path), partial(open, path, "rb"))
+            if (path := Path(folder, name)).is_file():
+                yield File(inside / name, path.stat().st_size, partial(_open, path))
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _raise(error: OSError) -> None:
