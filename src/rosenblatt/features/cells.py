@@ -1,7 +1,9 @@
 """Cells as people type them, turned into typed columns."""
 
 import math
+import re
 
+import numpy as np
 import polars as pl
 
 from rosenblatt.errors import DataError
@@ -16,13 +18,14 @@ MISSING = frozenset(
 _GAPS = MISSING | {"-", "--", "–", "—", ".", "None", "none", "NONE", "NaT", "Nan", "Null", "N/a"}
 _GAPS |= {"#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
 _BOOLEANS = {"true": True, "false": False}
-_FREE_TEXT_BYTES = 64
+_FREE_TEXT_LENGTH = 64
 _SAMPLE_CELLS = 2_000
 
 _NUMBER = {
     ".": r"^[+-]?([1-9]\d{0,2}([, ']\d{3})+|[1-9]\d?(,\d\d)+,\d{3}|\d*)(\.\d*)?([eE][+-]?\d+)?$",
     ",": r"^[+-]?([1-9]\d{0,2}([. ']\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?$",
 }
+_HINT_OF_A_KIND = re.compile(r"\d|^(true|false)$", re.IGNORECASE | re.MULTILINE)
 _UNIT = r"\d( [\pL°][\pL°/]{0,7}[23]?)$"
 _DAY_AND_MONTH = r"^(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)\b"
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -59,7 +62,9 @@ def infer_kind(series: pl.Series) -> Kind:
     """The kind that a column's values suggest. A few stray words do not make numbers strings."""
     if series.dtype != pl.String:
         return kind_of(series)
-    if _is_free_text(series):
+    seen = _glimpse(series)
+    words = {cell.strip() for cell in seen} - _GAPS
+    if _is_free_text(seen) or (words and not _HINT_OF_A_KIND.search("\n".join(words))):
         return "string"
     cells = _filled(_sample(series))
     if cells.is_empty():
@@ -70,8 +75,6 @@ def infer_kind(series: pl.Series) -> Kind:
         return "boolean" if _is_boolean(_filled(series.unique())) else "string"
     numeric = cells.cast(pl.Float64, strict=False).is_not_null()
     if not numeric.all():
-        if not cells.str.contains(r"\d").any():
-            return "string"
         plain = _plain(cells)
         numeric |= _parse(plain, ".").is_not_null() | _parse(plain, ",").is_not_null()
     if _mostly(cells, numeric):
@@ -104,6 +107,20 @@ def typed(
     return _booleans(series) if kind == "boolean" else _dates(series, day_first)
 
 
+def plain_numbers(columns: list[pl.Series], decimal: str | None) -> list[pl.Series]:
+    """String columns of one length, all at once: those that hold only plain numbers as numbers."""
+    cells = _stripped(pl.concat(columns, rechunk=True), MISSING)
+    # With decimal commas a point separates thousands, so its cell is no plain number.
+    digits = cells.str.replace_many([",", "."], [".", "!"]) if decimal == "," else cells
+    numbers = digits.cast(pl.Float64, strict=False)
+    rows = len(columns[0])
+    fits = (numbers.is_null() == cells.is_null()).to_numpy().reshape(len(columns), rows).all(axis=1)
+    return [
+        numbers.slice(n * rows, rows).alias(column.name) if fits[n] else column
+        for n, column in enumerate(columns)
+    ]
+
+
 def decimal_mark(series: pl.Series) -> str | None:
     """The decimal mark that more of these strings need, if they show one."""
     plain = _plain(_filled(_sample(series)))
@@ -121,11 +138,18 @@ def is_day_first(series: pl.Series) -> bool | None:
 
 
 def _sample(series: pl.Series) -> pl.Series:
+    if len(series) <= _SAMPLE_CELLS:
+        return series
     return series.gather_every(len(series) // _SAMPLE_CELLS + 1)
 
 
-def _is_free_text(series: pl.Series) -> bool:
-    return _sample(series).str.len_bytes().sum() > _FREE_TEXT_BYTES * _sample(series).count()
+def _glimpse(series: pl.Series) -> list[str]:
+    """A sample for Python to look at. On wide tables, Polars' fixed cost for each call adds up."""
+    return [cell for cell in _sample(series).to_list() if cell is not None]
+
+
+def _is_free_text(cells: list[str]) -> bool:
+    return sum(map(len, cells)) > _FREE_TEXT_LENGTH * len(cells)
 
 
 def _is_boolean(cells: pl.Series) -> bool:
@@ -162,8 +186,11 @@ def _strings(series: pl.Series) -> pl.Series:
         return series.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if series.dtype == pl.Duration:
         return series.dt.to_string()
-    if series.dtype == pl.String and _is_free_text(series):
-        return series
+    if series.dtype == pl.String:
+        seen = _glimpse(series)
+        tidy = all(cell == cell.strip() and cell not in MISSING for cell in set(seen))
+        if _is_free_text(seen) or (tidy and len(series) <= _SAMPLE_CELLS):
+            return series
     return _stripped(series, MISSING)
 
 
@@ -199,8 +226,10 @@ def _numbers(series: pl.Series, decimal: str | None) -> pl.Series:
         numbers = _numbers_from_text(series.cast(pl.String), decimal)
     if math.isfinite(numbers.sum()):
         return numbers
-    _refuse(series, numbers.is_infinite(), "is not a finite number")
-    return numbers.fill_nan(None)
+    values = numbers.to_numpy()
+    if np.isinf(values).any():
+        _refuse(series, numbers.is_infinite(), "is not a finite number")
+    return pl.Series(series.name, values, nan_to_null=True)
 
 
 def _numbers_from_text(cells: pl.Series, decimal: str | None) -> pl.Series:

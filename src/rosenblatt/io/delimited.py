@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
 from rosenblatt.errors import DataError
+from rosenblatt.features.cells import plain_numbers
 from rosenblatt.io.block import Block, Request, numbered
 from rosenblatt.io.dialect import Dialect, sniff
 from rosenblatt.io.lines import Lines
@@ -15,6 +17,7 @@ from rosenblatt.io.records import records
 from rosenblatt.io.sources import Part
 
 _NEWLINE = ord("\n")
+_CELLS_HELD_BY_PYTHON = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -32,13 +35,29 @@ def read_delimited(part: Part, request: Request) -> Iterator[Block]:
     dialect = sniff(lines, part.suffix, request)
     line, rest = dialect.first_line, b""
     while chunk := rest + lines.take(max(request.chunk_bytes(len(dialect.schema)), len(rest))):
+        if dialect.separator and chunk[0] in b"\r\n":  # Polars sizes a table by its first line.
+            body = chunk.lstrip(b"\r\n")
+            line, chunk = line + chunk.count(b"\n", 0, len(chunk) - len(body)), body
         rows = _parse_quickly(chunk, dialect, lines.exhausted)
         rows = rows or _parse_slowly(chunk, dialect, lines.exhausted, part.name, line)
+        cells = _with_numbers(rows.cells, dialect)
         where = numbered(part.name, line, rows.line_of)
         notes = dialect.notes + lines.notes()
-        yield Block(rows.cells, where, dialect.header, None, notes, dialect.decimal, lines.share)
+        yield Block(cells, where, dialect.header, None, notes, dialect.decimal, lines.share)
         line, rest = line + rows.line_count, rows.rest
         lines.check_row(len(rest))
+
+
+def _with_numbers(frame: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
+    """One odd cell makes a whole chunk come out as strings, but most columns are still numbers."""
+    expected = [dtype.is_float() for dtype in dialect.schema.values()]
+    if not any(expected) or frame.to_series(expected.index(True)).dtype.is_float():
+        return frame
+    columns = frame.get_columns()
+    numbers = iter(plain_numbers([*compress(columns, expected)], dialect.decimal))
+    return pl.DataFrame(
+        [next(numbers) if expected[n] else cells for n, cells in enumerate(columns)]
+    )
 
 
 def _parse_quickly(chunk: bytes, dialect: Dialect, last: bool) -> _Rows | None:
@@ -98,10 +117,11 @@ def _polars_frame(chunk: bytes, dialect: Dialect, quoted: bool) -> pl.DataFrame 
 def _misreads_quotes(frame: pl.DataFrame, dialect: Dialect, line_count: int) -> bool:
     if dialect.separator == "\t" and line_count != len(frame):
         return True
-    if dialect.separator == " " and frame.null_count().sum_horizontal().item():
+    if dialect.separator == " " and any(cells.has_nulls() for cells in frame):
         return True
     spaced = f"^ +{re.escape(dialect.quote)}"
-    return any(cells.dtype == pl.String and cells.str.contains(spaced).any() for cells in frame)
+    strings = [cells for cells in frame.get_columns() if cells.dtype == pl.String]
+    return bool(strings) and pl.concat(strings).str.contains(spaced).any()
 
 
 def _count(chunk: bytes, byte: int) -> int:
@@ -146,7 +166,8 @@ def _record_shapes(chunk: bytes, separator: str, quote: str) -> tuple[np.ndarray
 
 def _parse_slowly(chunk: bytes, dialect: Dialect, last: bool, name: str, first: int) -> _Rows:
     lines = chunk.decode().split("\n")[:-1]
-    width, rows, starts = len(dialect.schema), [], []
+    strings = dict.fromkeys(dialect.schema, pl.String)
+    width, rows, starts, frames = len(strings), [], [], []
     done = _Rows(pl.DataFrame(), int, len(lines))
     for record in records(lines, dialect.separator or ",", dialect.quote):
         cells = record.cells
@@ -171,5 +192,8 @@ def _parse_slowly(chunk: bytes, dialect: Dialect, last: bool, name: str, first: 
             )
         rows.append(cells[:width])
         starts.append(record.line)
-    frame = pl.DataFrame(rows, dict.fromkeys(dialect.schema, pl.String), orient="row")
+        if len(rows) * width > _CELLS_HELD_BY_PYTHON:
+            frames.append(pl.DataFrame(rows, strings, orient="row"))
+            rows = []
+    frame = pl.concat([*frames, pl.DataFrame(rows, strings, orient="row")])
     return replace(done, cells=frame, line_of=np.array(starts).item)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -73,18 +74,20 @@ def _json_lines(chunk: bytes, name: str, first: int) -> pl.DataFrame:
             return _flat(pl.read_ndjson(chunk, infer_schema_length=None), name)
         except pl.exceptions.PolarsError:
             _find_broken_line(chunk, name, first)
-            raise
+        # Python writes NaN and Infinity, which are not JSON.
+        chunk = re.sub(rb'("(?:[^"\\]|\\.)*+")|(NaN|-?Infinity)', _quoted, chunk)
+        return _flat(pl.read_ndjson(chunk, infer_schema_length=None), name)
+
+
+def _quoted(match: re.Match[bytes]) -> bytes:
+    return match[1] or (b"null" if match[2] == b"NaN" else b'"%s"' % match[2])
 
 
 def _find_broken_line(chunk: bytes, name: str, first: int) -> None:
     """Polars does not say where JSON is broken."""
-
-    def refuse(constant: str) -> None:
-        raise json.JSONDecodeError(f"{constant} is not JSON; write null", "", 0)
-
     for number, line in enumerate(chunk.split(b"\n"), first):
         try:
-            if line.strip() and not isinstance(json.loads(line, parse_constant=refuse), dict):
+            if line.strip() and not isinstance(json.loads(line), dict):
                 raise DataError(f"{name}, line {number}: each line must be one JSON object.")
         except json.JSONDecodeError as error:
             raise DataError(f"{name}, line {number}, column {error.colno}: {error.msg}.") from None

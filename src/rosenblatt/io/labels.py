@@ -27,6 +27,8 @@ def looks_like_classes(column: pl.Series) -> bool:
         return False
     values = column.gather_every(len(column) // _ROWS_SEEN + 1).drop_nulls()
     distinct = values.unique()
+    if column.null_count() > 0.9 * len(column):
+        return False
     if not 0 < len(distinct) <= min(max(2, len(values) / 2), limits.MAX_CLASSES):
         return False
     numbers = distinct.cast(pl.Float64, strict=False) if column.dtype.is_numeric() else None
@@ -51,8 +53,9 @@ def choose_label(frame: pl.DataFrame) -> str:
         return next((name for name in sure[::-1] if looks_like_classes(frame[name])), sure[-1])
     words = [name for name, dtype in frame.schema.items() if not dtype.is_numeric()]
     last = [names[-1]]
-    if len(names) == 2 == len(words):
-        last = [min(names[::-1], key=lambda name: frame[name].head(_ROWS_SEEN).n_unique())]
+    if frame.dtypes == [pl.String, pl.String]:  # Of a class and a text, the class is the shorter.
+        first, second = (_length(column.head(_ROWS_SEEN)) for column in frame)
+        last = [names[0]] if second > 2 * first and frame[last[0]].str.contains(" ").any() else last
     likely = [name for name in names if fold(name) in _LIKELY_NAMES]
     for name in [*named, *last, *likely, *words[:100], *names[:100]]:
         if looks_like_classes(frame[name]):

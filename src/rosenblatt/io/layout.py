@@ -22,6 +22,7 @@ _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 _HOLDS_A_SEPARATOR = re.compile(r"[\t;|,]|\d +[-\d]")
 _COLUMNS_SEEN = 40
 _MOST_TITLE_ROWS = 50
+_LONGEST_NAME = 40
 
 
 def _ends(row: Sequence[str]) -> list[str]:
@@ -51,7 +52,7 @@ def guess_separator(lines: list[str], quote: str) -> str:
         cells = [cell for row in even[-20:] for cell in _ends(row)]
         mixed = sum(bool(_HOLDS_A_SEPARATOR.search(c)) and not _NUMBER.fullmatch(c) for c in cells)
         # Spaces also come between words, so they need clearer evidence.
-        return len(even) / len(rows) + (1 - mixed / len(cells)) / 2 - 0.3 * (separator == " ")
+        return len(even) / len(rows) + (1 - mixed / len(cells)) / 2 - 0.2 * (separator == " ")
 
     scores = {separator: score(separator) for separator in SEPARATORS.values()}
     return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
@@ -70,42 +71,46 @@ def expected_names(request: Request) -> set[str]:
 def find_start(rows: Rows, width: int, request: Request) -> tuple[int, bool]:
     """The index of the table's first row among rows that are not blank, and if it is a header."""
     options, expected = request.options, expected_names(request)
+    classes = {label_key(name) for name in request.like.classes} if request.like else set()
 
     def evidence(index: int) -> int:
         body = [row for row in rows[index + 1 : index + 200] if len(row) == width]
-        return _header_evidence(rows[index], body, expected)
+        return _header_evidence(rows[index], body, expected, classes)
 
     start = 0
     if options.skip_rows is None:
-        filled = [sum(bool(cell.strip()) for cell in row) for row in rows[: 2 * _MOST_TITLE_ROWS]]
-        usual = sorted(filled)[len(filled) // 2]
-        for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
-            if filled[index] == 0 or not _fits(row, width):
-                continue
-            headed = options.header is not False and evidence(index) > 0
-            if headed and all(_is_title(above, width, True) for above in rows[:index]):
-                start = index
-                below = rows[index + 1] if index + 1 < len(rows) else ()
-                # A padded title, or a row of group names, has a fuller header right below it.
-                if (
-                    filled[index] >= usual
-                    or not below
-                    or _is_data(below, width, evidence(index + 1))
-                ):
-                    break
-            elif start == 0 and all(_is_title(above, width, False) for above in rows[:index]):
-                start = index
-                if filled[index] >= min(usual, 3):
-                    break
-            elif filled[index] >= usual:
-                break
+        for index in _possible_headers(rows, width) if options.header is not False else ():
+            if evidence(index) > 0:
+                return index, True
+        # With no header to mark the start, only what cannot be a damaged data row is skipped.
+        start = next((n for n, row in enumerate(rows) if not _is_remark(row, width)), 0)
     if options.header is not None:
         return start, options.header
     weight = evidence(start)
     if weight == 0 and request.like is None:
-        cells = [cell for cell in _ends(rows[start]) if cell]
-        return start, len(set(cells)) == len(cells) and all(len(cell) <= 30 for cell in cells)
+        cells = [fold(cell) for cell in _ends(rows[start]) if cell]
+        words = len(set(cells)) == len(cells) and all(map(str.isidentifier, cells))
+        return start, words or not TEXT_NAMES.isdisjoint(cells)
     return start, weight > 0
+
+
+def _possible_headers(rows: Rows, width: int) -> list[int]:
+    """From the first full row upwards, the rows that have nothing but titles above them."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows[: 2 * _MOST_TITLE_ROWS]]
+    usual = sorted(count for row, count in zip(rows, filled, strict=False) if _fits(row, width))
+    found = []
+    for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
+        if filled[index] and _fits(row, width):
+            found.append(index)
+            if filled[index] >= usual[len(usual) // 2]:
+                break
+        first = next((cell.strip() for cell in row if cell.strip()), "")
+        padded = len(row) == width and not first.startswith("#")
+        if filled[index] > 1 and _NUMBER.fullmatch(first):
+            break
+        if padded and filled[index] > max(2, (width + 1) / 2):
+            break
+    return found[::-1]
 
 
 def _fits(row: Sequence[str], width: int) -> bool:
@@ -115,21 +120,14 @@ def _fits(row: Sequence[str], width: int) -> bool:
     return len(row) >= width and not any(cell.strip() for cell in row[width:])
 
 
-def _is_data(row: Sequence[str], width: int, evidence: int) -> bool:
-    return _fits(row, width) and evidence <= 0
+def _is_remark(row: Sequence[str], width: int) -> bool:
+    if len(row) == width:
+        return False
+    first = row[0].strip()
+    return first.startswith("#") or (len(row) == 1 and width > 2 and not _NUMBER.fullmatch(first))
 
 
-def _is_title(row: Sequence[str], width: int, header_follows: bool) -> bool:
-    """With no header to mark the start, only what cannot be a damaged data row is a title."""
-    filled = [cell.strip() for cell in row if cell.strip()]
-    if not filled or (filled[0].startswith("#") and len(row) != width):
-        return True
-    if _NUMBER.fullmatch(filled[0]):
-        return header_follows and len(filled) == 1
-    return header_follows or (len(row) == 1 and width > 2)
-
-
-def _header_evidence(row: Sequence[str], body: Rows, expected: set[str]) -> int:
+def _header_evidence(row: Sequence[str], body: Rows, expected: set[str], classes: set[str]) -> int:
     """Positive if the row names the columns below it, negative if it is like them."""
     first = _ends(row)
     columns = list(zip(*map(_ends, body), strict=True)) if body and len(body[0]) == len(row) else []
@@ -145,14 +143,15 @@ def _header_evidence(row: Sequence[str], body: Rows, expected: set[str]) -> int:
             numbers.append(cell)
             continue
         distinct = set(map(label_key, set(values)))
-        if label_key(cell) in distinct:
+        if label_key(cell) in distinct or (label_key(cell) in classes - expected):
             over_words -= 2
         elif fold(cell) in expected or (values and fold(cell) in LABEL_NAMES - {"y"}):
             known += 1
         elif 2 * sum(bool(_NUMERIC.match(value)) for value in values) > len(values):
             over_numbers += not _NUMERIC.match(cell)
         else:
-            over_words += len(distinct) <= len(values) / 3
+            few = len(distinct) <= len(values) / 3 or (bool(distinct) and distinct <= classes)
+            over_words += few and max(map(len, first)) <= _LONGEST_NAME
     if known or _are_names(numbers, body, over_numbers + over_words > 0, expected):
         return 1
     if len(row) != len(body[0] if body else row) and not numbers:

@@ -63,12 +63,12 @@ class Lines:
         if cut := held.find(b"\n", max(size - 1, 0)) + 1:
             self._held = held[cut:]
             return held[:cut]
-        pieces, length = [held], len(held)
+        pieces, length = [held] if held else [], len(held)
         while not self._ended:
             data = self._with_newlines(self._decoded(max(size - length, min(size, HEAD_BYTES), 64)))
             if cut := data.rfind(b"\n") + 1:
                 self._held = data[cut:]
-                return b"".join([*pieces, memoryview(data)[:cut]])
+                return b"".join([*pieces, data[:cut]])
             pieces.append(data)
             length += len(data)
             self.check_row(length - size)
@@ -90,7 +90,7 @@ class Lines:
         return re.sub(rb"\r\n?", b"\n", data) if self._mac else data
 
     def _decoded(self, size: int) -> bytes:
-        data = self._part.read(size)
+        data = self._part.read_lines(size)
         self._ended = self._part.ended
         if self._decoder is None:
             if not self.encoding and data.isascii() and b"\0" not in data[:4]:

@@ -14,6 +14,7 @@ from rosenblatt.table import Kind, Table, fold
 
 # A column with no name and fewer values than this is spill-over or a margin note.
 _NEARLY_EMPTY = 0.05
+_TOTALS = ("total", "totals", "grand total", "sum")
 
 
 class Plan:
@@ -33,7 +34,7 @@ class Plan:
         self._categorical: set[str] = set()
         like = request.like
         apart = [block.labels for block in first if block.labels is not None]
-        labels = _stacked([column.to_frame("y") for column in apart]).to_series() if apart else None
+        labels = stacked([column.to_frame("y") for column in apart]).to_series() if apart else None
         frames = [block.cells for block in first if isinstance(block.cells, pl.DataFrame)]
         if like and bool(like.columns) != bool(frames):
             kinds = ("sparse rows", "a table of columns")
@@ -41,7 +42,7 @@ class Plan:
                 f"{name} holds {kinds[bool(frames)]}, but the model takes {kinds[not frames]}."
             )
         if frames:
-            frame = _stacked(frames)
+            frame = stacked(frames)
             self._settle_columns(frame, first[0].named, bool(apart))
             labels = frame[self._label] if self._label else labels
         self._labels = None
@@ -93,7 +94,7 @@ class Plan:
         most = _NEARLY_EMPTY * len(frame) if named else 0
         columns = {
             cells.name: cells
-            for position, cells in enumerate(frame)
+            for position, cells in enumerate(frame.get_columns())
             if cells.name != positional_name(position)
             or cells.name == self._label
             or _filled_count(cells) > most
@@ -128,22 +129,22 @@ class Plan:
     def _table(self, block: Block) -> Table:
         X, labels, like = block.cells, block.labels, self._request.like
         if isinstance(X, pl.DataFrame):
-            columns = {cells.name: cells for cells in X}
+            columns = {cells.name: cells for cells in X.get_columns()}
             if not like and (late := [name for name in columns if name not in self._columns]):
                 raise DataError(f"{block.where(0)} or a later one adds the column {listed(late)}.")
             blank = pl.repeat(None, len(X), eager=True)
             labels = columns.get(self._label, blank.alias(self._label)) if self._label else labels
             decimal = block.decimal or self._request.options.decimal
             X = pl.DataFrame(
-                {
-                    name: typed(
+                [
+                    typed(
                         columns.get(source, blank),
                         self._kinds[name],
                         decimal=decimal,
                         day_first=self._day_first.get(name),
-                    )
+                    ).alias(name)
                     for name, source in self._sources.items()
-                }
+                ]
             )
         elif like and X.shape[1] < like.width:
             X.resize(X.shape[0], like.width)
@@ -170,13 +171,32 @@ def _without_blank_rows(X: pl.DataFrame, y: pl.Series) -> tuple[pl.DataFrame, pl
 
 
 def _filled_count(cells: pl.Series) -> int:
-    if cells.dtype == pl.String:
+    if cells.dtype == pl.String and not all((cell or "").strip() for cell in cells[:20].to_list()):
         return int((cells.str.strip_chars() != "").sum())
-    return cells.count()
+    return len(cells) - cells.null_count()
 
 
-def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    return frames[0] if len(frames) == 1 else pl.concat(frames, how="diagonal_relaxed")
+def stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """One frame below another, with each column in a type that holds all its values."""
+    try:
+        return frames[0] if len(frames) == 1 else pl.concat(frames, how="diagonal_relaxed")
+    except pl.exceptions.PolarsError as error:
+        reason = str(error).partition("\n")[0]
+        raise DataError(f"A column's type changes between parts of the data: {reason}") from None
+
+
+def without_totals(block: Block) -> Block:
+    """A spreadsheet's last row may be the sum of the others."""
+    cells = block.cells
+    if block.share < 1 or block.labels is not None or not isinstance(cells, pl.DataFrame):
+        return block
+    last = cells.item(-1, 0)
+    if not isinstance(last, str) or fold(last).rstrip(":") not in _TOTALS:
+        return block
+    if len(cells) < 2 or (cells.to_series() == last).sum() > 1:
+        return block
+    note = f"Left out the row of totals at {block.where(len(cells) - 1)}."
+    return replace(block, cells=cells.head(-1), notes=(*block.notes, note))
 
 
 def aligned(block: Block, first: Block, name: str, first_name: str) -> Block:

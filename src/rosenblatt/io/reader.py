@@ -12,7 +12,7 @@ from rosenblatt.errors import DataError
 from rosenblatt.io import formats
 from rosenblatt.io.block import Block, Request
 from rosenblatt.io.options import ReadOptions
-from rosenblatt.io.plan import Plan, aligned
+from rosenblatt.io.plan import Plan, aligned, stacked, without_totals
 from rosenblatt.io.sources import Source, is_built_in, opened, parts
 from rosenblatt.table import Schema, Table
 
@@ -79,8 +79,10 @@ def _tables(source: Source, request: Request) -> Iterator[tuple[Table, float]]:
         raise DataError(f"{name} has no rows.")
     plan = Plan([block for block, _ in first], name, request)
     settled = (first.pop(0) for _ in range(len(first)))
+    done = 0.0
     for block, fraction in chain(settled, blocks):
-        yield plan.table(block), fraction
+        done = max(done, fraction)  # In packed files the fraction is only an estimate.
+        yield plan.table(block), done
 
 
 def _blocks(source: Source, request: Request) -> Iterator[tuple[Block, float]]:
@@ -101,12 +103,12 @@ def _blocks(source: Source, request: Request) -> Iterator[tuple[Block, float]]:
             for block in formats.blocks(part, request):
                 if not block.cells.shape[0]:
                     continue
+                block = block if request.like else without_totals(block)
                 if first is None:
                     first, first_name = _columns_only(block), part.name
                 elif part.name != first_name:
                     block = aligned(block, first, part.name, first_name)
-                share = block.share if path == paths[-1] or total else 0
-                yield block, (done + share * part.size) / total if total else float(share == 1)
+                yield block, (done + block.share * part.size) / total if total else block.share
         done += part.size
         if first and first.named and isinstance(first.cells, pl.DataFrame):
             request = replace(request, names=tuple(first.cells.columns))
@@ -122,7 +124,7 @@ def _joined(tables: list[Table]) -> Table:
         return tables[0]
     features = [table.X for table in tables]
     if isinstance(features[0], pl.DataFrame):
-        X = pl.concat(features, how="vertical_relaxed")
+        X = stacked(features)
     else:
         from scipy.sparse import vstack
 
@@ -145,4 +147,4 @@ def _joined_column(pieces: list[pl.Series | None]) -> pl.Series | None:
     frames = [piece.to_frame("y") for piece in pieces if piece is not None]
     if pieces[0] is None or len(frames) < len(pieces):
         return None
-    return pl.concat(frames, how="vertical_relaxed").to_series().alias(pieces[0].name)
+    return stacked(frames).to_series().alias(pieces[0].name)

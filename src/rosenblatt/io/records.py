@@ -60,7 +60,7 @@ def _quoted(lines: list[str], start: int, separator: str, quote: str) -> tuple[R
             continue
         # Tab-separated text is seldom quoted: two stray quotes must not swallow the rows between.
         tabs = {line.count("\t") for line in lines[start : start + reader.line_num]}
-        if separator == "\t" and reader.line_num > 1 and len(tabs) == 1 and tabs != {0}:
+        if separator == "\t" and reader.line_num > 1 and tabs == {len(cells) - 1} != {0}:
             break
         return Record(start, cells), start + reader.line_num
     return literal, start + 1

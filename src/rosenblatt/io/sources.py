@@ -86,6 +86,18 @@ class _Rewound(io.BufferedIOBase):
         self._pending = self._pending or self._stream.read(1)
         return not self._pending
 
+    def to_line_end(self, size: int) -> int:
+        """`size`, stretched to a newline if the stream can look ahead."""
+        if self._pending or not isinstance(self._stream, io.BufferedReader):
+            return size
+        if not self._stream.seekable():
+            return size
+        start = self._stream.tell()
+        self._stream.seek(start + size)
+        size += len(self._stream.readline(limits.MAX_ROW_BYTES))
+        self._stream.seek(start)
+        return size
+
     def read(self, size: int | None = -1) -> bytes:
         size = HEAD_BYTES if size is None or size < 0 else size
         data, self._pending = self._pending[:size], self._pending[size:]
@@ -137,6 +149,10 @@ class Part:
         if self.packed:
             check_unpacked(self._stream.position, self.name)
         return data
+
+    def read_lines(self, size: int) -> bytes:
+        """Like `read`, but up to a newline where that is cheap, which spares the caller a copy."""
+        return self.read(self._stream.to_line_end(size))
 
     def whole(self) -> Path | bytes:
         """All of the content, for formats that are not read from front to back."""

@@ -1,0 +1,103 @@
+import pickle
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rosenblatt.errors import DataError
+from rosenblatt.features.cells import CellError, infer_kind, kind_of, plain_numbers, typed
+
+
+def column(*cells):
+    return pl.Series("c", cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        ([" 1", "2.5 ", "?", "NA", "", "n/a", "-", "#DIV/0!"], [1, 2.5, *[None] * 6]),
+        (["1,5", "2", "1.234,5", "1\u00a0234,5"], [1.5, 2, 1234.5, 1234.5]),
+        (["1,234.5", "1,234", "12,34,567"], [1234.5, 1234, 1234567]),
+        (["−5", "(5)", "5-", "５", "+5", "5e-1"], [-5, -5, -5, 5, 5, 0.5]),
+        (["$5", "-$6", "7 €", "8%"], [5, -6, 7, 8]),
+        (["5 kg", "6.5 kg"], [5, 6.5]),
+        (["TRUE", "false", None], [True, False, None]),
+        ([" a", "None", "NA", "-"], ["a", "None", None, "-"]),
+        (["2", "3", "4", "5more"] * 5, ["2", "3", "4", "5more"] * 5),
+        (["13/01/2024", "01/02/2024"], [datetime(2024, 1, 13), datetime(2024, 2, 1)]),
+        (["1/13/24", "1/2/2024 3:04 PM"], [datetime(2024, 1, 13), datetime(2024, 1, 2, 15, 4)]),
+        (["01.02.2024", "3 Mar 2024"], [datetime(2024, 2, 1), datetime(2024, 3, 3)]),
+        (["2024-01-02T06:00:00+05:30", "2024-01-02T00:30:00Z"], [datetime(2024, 1, 2, 0, 30)] * 2),
+        ([1.5, float("nan")], [1.5, None]),
+        ([Decimal("1.5")], [1.5]),
+        ([timedelta(minutes=1)], [60]),
+    ],
+)
+def test_cells_get_their_values(cells, values):
+    result = typed(column(*cells))
+    assert (result.name, result.to_list()) == ("c", values)
+
+
+@pytest.mark.parametrize(
+    ("cells", "row", "flags"),
+    [
+        (["1", "2", "about 3", "4"], 2, "--categorical"),
+        ([*map(str, range(30)), *["unknown"] * 20], 30, "--categorical"),
+        (["7", "1,234"], 1, "--decimal"),
+        (["1.5", "2.5", "3,5"], 2, "--decimal"),
+        (["01/01/2024", "01/02/2024"], 1, "--day-first or --month-first"),
+        (["2024-01-01", "2024-02-30"], 1, "--categorical"),
+        (["1", "inf"], 1, ""),
+        ([1.0, float("-inf")], 1, ""),
+    ],
+)
+def test_a_doubtful_cell_is_refused_with_its_row(cells, row, flags):
+    with pytest.raises(CellError) as caught:
+        typed(column(*cells))
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.column, error.row, error.flags) == ("c", row, flags)
+
+
+def test_a_kind_can_be_enforced():
+    assert typed(column(1.0, 2.5, None), "string").to_list() == ["1", "2.5", None]
+    assert typed(column(1, 0), "boolean").to_list() == [True, False]
+    assert typed(column(True, False), "number").to_list() == [1, 0]
+    assert typed(column("1,234"), "number", decimal=",").to_list() == [1.234]
+    assert typed(column("1.234"), "number", decimal=",").to_list() == [1234]
+    assert typed(column("01/02/2024"), "date", day_first=True)[0] == datetime(2024, 2, 1)
+    for kind in ("number", "boolean", "date", "string"):
+        empty = typed(column(None, None), kind)
+        assert (kind_of(empty), empty.null_count()) == (kind, 2)
+    with pytest.raises(CellError, match="'5 kg' is not a number"):
+        typed(column("5 kg", "500 g"), "number")
+    with pytest.raises(CellError, match="not a number"):
+        typed(column(date(2024, 1, 2)), "number")
+
+
+def test_free_text_is_left_alone():
+    texts = column(" long " * 40, "NA")
+    assert typed(texts).to_list() == texts.to_list()
+
+
+def test_a_rare_value_is_seen_in_a_long_column():
+    assert infer_kind(column(*["true", "false"] * 5000, "true", "maybe")) == "string"
+    assert infer_kind(column(*[None] * 10001, "a")) == "string"
+
+
+def test_lists_are_refused():
+    with pytest.raises(DataError, match="one plain value"):
+        typed(column(["a"], ["b"]))
+
+
+def test_only_plain_columns_become_numbers_in_bulk():
+    columns = plain_numbers([column("1,5", "?"), column("1.234", "2")], ",")
+    assert [cells.to_list() for cells in columns] == [[1.5, None], ["1.234", "2"]]
+
+
+@given(st.lists(st.integers(-(10**9), 10**9), min_size=1), st.sampled_from([",.", ".,", " ,"]))
+def test_grouped_digits_come_back(cents, marks):
+    cells = [f"{n / 100:,.2f}".translate(str.maketrans(",.", marks)) for n in cents]
+    assert typed(column(*cells)).to_list() == [n / 100 for n in cents]
