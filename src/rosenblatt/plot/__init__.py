@@ -1,0 +1,10 @@
+"""Pictures of a model and of its learning. Each function draws on `ax`, or on a new figure."""
+
+from rosenblatt.plot import style
+from rosenblatt.plot.animation import updates
+from rosenblatt.plot.bars import weights
+from rosenblatt.plot.curves import history
+from rosenblatt.plot.regions import decision_regions, scatter
+from rosenblatt.plot.replay import Replay
+
+__all__ = ["Replay", "decision_regions", "history", "scatter", "style", "updates", "weights"]

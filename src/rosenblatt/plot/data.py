@@ -1,0 +1,166 @@
+"""The rows to draw, taken from an array, a frame, a sparse matrix or a list of texts."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.plot.geometry import for_each_class
+from rosenblatt.plot.style import short
+from rosenblatt.rules.labels import as_labels, encode_labels
+
+FEWEST_OF_A_CLASS = 10
+# Sparse rows wider than this are words or categories, and no two columns make a view of them.
+WIDEST_DENSE = 2_000
+
+
+def take(X: Any, rows: np.ndarray) -> Any:
+    if hasattr(X, "iloc"):
+        return X.iloc[rows]
+    if isinstance(X, list | tuple):
+        return [X[row] for row in rows]
+    return X.tocsr()[rows] if hasattr(X, "tocsr") else X[rows]
+
+
+def spread_sample(codes: np.ndarray, most: int) -> np.ndarray:
+    """About `most` rows at random, in their order, with a few of even the rarest class."""
+    if len(codes) <= most:
+        return np.arange(len(codes))
+    random = np.random.default_rng(0)
+    rows = [random.choice(len(codes), most, replace=False)]
+    drawn = np.bincount(codes[rows[0]], minlength=codes.max() + 1)
+    fewest = min(FEWEST_OF_A_CLASS, 1 + most // len(drawn))
+    for code in np.flatnonzero(drawn < fewest):
+        rows.append(random.permutation(np.flatnonzero(codes == code))[:fewest])
+    return np.unique(np.concatenate(rows))
+
+
+def labels_of(X: Any, y: Any) -> tuple[list[Any], np.ndarray]:
+    """The distinct labels, and each row's place among them."""
+    labels = as_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))
+    if not len(labels):
+        raise ValueError("There are no rows to draw.")
+    distinct, codes = encode_labels(labels)
+    return distinct.tolist(), codes
+
+
+class Judge:
+    """A fitted classifier's answers as class codes. Labels that it never saw get later codes."""
+
+    def __init__(self, model: Any) -> None:
+        if not hasattr(model, "classes_"):
+            raise ValueError(f"This {type(model).__name__} is not a fitted classifier.")
+        self.model = model
+        self.codes = {label: code for code, label in enumerate(np.asarray(model.classes_).tolist())}
+        self.n_known = len(self.codes)
+        self.has_scores = hasattr(model, "decision_function")
+
+    @property
+    def names(self) -> list[str]:
+        return [short(label) for label in self.codes]
+
+    def encode(self, labels: list[Any]) -> np.ndarray:
+        return np.array([self.codes.setdefault(label, len(self.codes)) for label in labels])
+
+    def predict(self, X: Any) -> np.ndarray:
+        distinct, codes = encode_labels(np.asarray(self.model.predict(X)).ravel())
+        return self.encode(distinct.tolist())[codes]
+
+    def scores(self, X: Any, predicted: np.ndarray) -> tuple[np.ndarray, str]:
+        """A column for each class, greatest for the `predicted` one, and what the numbers are."""
+        for method, noun in (("decision_function", "score"), ("predict_proba", "probability")):
+            if hasattr(self.model, method):
+                scores = for_each_class(np.asarray(getattr(self.model, method)(X), float))
+                if scores.shape[1] == self.n_known and np.isfinite(scores).all():
+                    chosen = scores[np.arange(len(scores)), predicted]
+                    if (chosen == scores.max(axis=1)).all():
+                        return scores, noun
+        return np.eye(self.n_known)[predicted], "vote"
+
+
+@dataclass
+class Sample:
+    """The rows that are drawn, out of `total`, with their true and predicted class codes."""
+
+    X: Any
+    actual: np.ndarray
+    predicted: np.ndarray
+    total: int
+
+    @classmethod
+    def of(cls, judge: Judge, X: Any, y: Any, most: int) -> Sample:
+        distinct, codes = labels_of(X, y)
+        rows = spread_sample(codes, most)
+        X = take(X, rows)
+        return cls(X, judge.encode(distinct)[codes[rows]], judge.predict(X), len(codes))
+
+
+class Columns:
+    """The numeric columns of X as floats, and the way back to input that the model accepts."""
+
+    def __init__(self, X: Any, names: Any = None) -> None:
+        self.X = X
+        self.keys: list[Any] = []
+        self.numbers = np.empty((0, 0))
+        self.others: dict[Any, Any] = {}
+        if hasattr(X, "columns"):
+            self._read_frame(X)
+        elif not hasattr(X, "toarray"):
+            self._read_array(X)
+        elif X.shape[1] <= WIDEST_DENSE:
+            self._read_array(X.toarray())
+        self.numbers[~np.isfinite(self.numbers)] = np.nan
+        self.width = len(self.keys) + len(self.others)
+        self.names = [key if isinstance(key, str) else f"feature {key}" for key in self.keys]
+        if names is not None and self.width:
+            if len(names) != self.width:
+                raise ValueError(f"There are {len(names)} feature names for {self.width} features.")
+            named = dict(zip(getattr(X, "columns", self.keys), names, strict=True))
+            self.names = [str(named[key]) for key in self.keys]
+
+    def _read_array(self, X: Any) -> None:
+        if not isinstance(X, np.ndarray) and isinstance(next(iter(X)), str):
+            return
+        try:
+            numbers = np.array(X, dtype=float)
+        except (TypeError, ValueError):
+            return
+        if numbers.ndim == 2:
+            self.numbers, self.keys = numbers, list(range(numbers.shape[1]))
+
+    def _read_frame(self, X: Any) -> None:
+        numbers = []
+        for key in X.columns:
+            column, kind = X[key], X[key].dtype
+            if kind.is_numeric() if hasattr(kind, "is_numeric") else kind.kind in "iuf":
+                self.keys.append(key)
+                numbers.append(np.asarray(column.to_numpy(), float))
+            else:
+                self.others[key] = column
+        if numbers:
+            self.numbers = np.column_stack(numbers)
+
+    def place(self, feature: Any) -> int:
+        """Where a feature, given by name or by position in X, is among the numeric columns."""
+        if feature in self.names:
+            return self.names.index(feature)
+        keys = list(getattr(self.X, "columns", self.keys))
+        known = isinstance(feature, int | np.integer) and 0 <= feature < len(keys)
+        if known and keys[feature] in self.keys:
+            return self.keys.index(keys[feature])
+        raise ValueError(f"{feature!r} is not a numeric feature. Choose from {self.names[:20]}.")
+
+    def rebuild(self, numbers: np.ndarray) -> Any:
+        """Rows like X's that hold these numbers, and the commonest value of any other column."""
+        if not hasattr(self.X, "columns"):
+            return type(self.X.tocsr())(numbers) if hasattr(self.X, "tocsr") else numbers
+        columns = dict(zip(self.keys, numbers.T, strict=True))
+        for key, column in self.others.items():
+            values = list(map(str, column.to_list()))
+            commonest = values.index(Counter(values).most_common(1)[0][0])
+            repeated = take(column, np.full(len(numbers), commonest))
+            columns[key] = getattr(repeated, "array", repeated)  # Without pandas' index.
+        return type(self.X)({key: columns[key] for key in self.X.columns})

@@ -1,0 +1,168 @@
+"""A classifier's regions, with the rows on top."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+from matplotlib.lines import Line2D
+
+from rosenblatt.plot import style
+from rosenblatt.plot.data import Columns, Judge, Sample, labels_of
+from rosenblatt.plot.geometry import Box, Regions
+from rosenblatt.plot.views import choose_view
+
+
+def decision_regions(
+    model: Any,
+    X: Any,
+    y: Any,
+    ax: Axes | None = None,
+    *,
+    X_test: Any = None,
+    y_test: Any = None,
+    features: Sequence[Any] | None = None,
+    feature_names: Sequence[str] | None = None,
+    max_points: int = 2_000,
+) -> Axes:
+    """Draw where a fitted classifier or pipeline predicts each class, and ring its mistakes.
+
+    Test rows are hollow. `features` names one or two to put on the axes; without it the view is
+    chosen, and described on the picture. About `max_points` rows of each set are drawn.
+    """
+    if (X_test is None) != (y_test is None):
+        raise ValueError("Give X_test and y_test together.")
+    if max_points < 1:
+        raise ValueError("max_points must be at least 1.")
+    judge = Judge(model)
+    sets = [(X, y)] if X_test is None else [(X, y), (X_test, y_test)]
+    samples = [Sample.of(judge, rows, labels, max_points) for rows, labels in sets]
+    features = [features] if isinstance(features, str) else features
+    view = choose_view(judge, samples, features, feature_names)
+    actual = np.concatenate([sample.actual for sample in samples])
+    wrong = actual != np.concatenate([sample.predicted for sample in samples])
+    tested = np.arange(len(actual)) >= len(samples[0].actual)
+    shares = view.box.shares(view.points)
+    seen = ((shares >= 0) & (shares <= 1)).all(axis=1)
+
+    ax = style.axes(ax)
+    Backdrop(ax, view.box).show(view.regions)
+    points, size = view.points[seen], point_size(len(actual))
+    entries = draw_rows(ax, points, actual[seen], judge.names, tested[seen])
+    if view.bands:
+        style.label_rows(ax, [style.short(name, 20) for name in judge.names])
+        entries = []
+    if tested.any():
+        entries.append((key("o", "#777777"), "training row"))
+        entries.append((key("o", "white", "#777777"), "test row"))
+    if (wrong & seen).any():
+        _ring(ax, view.points[wrong & seen], size)
+        entries.append((key("o", "none", style.INK, 10), "mistake"))
+    style.label_axes(ax, view.across, view.up)
+    if entries:
+        style.legend(ax, entries)
+    _annotate(ax, [*view.notes, *_left_out(view.points, seen, samples)])
+    return ax
+
+
+def scatter(
+    X: Any, y: Any, ax: Axes | None = None, *, feature_names: Sequence[str] | None = None
+) -> Axes:
+    """Draw rows of two features with no model, in the colours and markers of the other plots."""
+    columns, (labels, codes) = Columns(X, feature_names), labels_of(X, y)
+    if len(columns.keys) != 2:
+        raise ValueError(f"A scatter needs two numeric features, not {len(columns.keys)}.")
+    ax = style.axes(ax)
+    style.legend(ax, draw_rows(ax, columns.numbers, codes, [*map(style.short, labels)]))
+    style.label_axes(ax, *map(style.short, columns.names))
+    return ax
+
+
+class Backdrop:
+    """The tinted regions and their borders, which an animation replaces in each frame."""
+
+    def __init__(self, ax: Axes, box: Box) -> None:
+        self.areas = PathCollection([], alpha=style.TINT, linewidths=0, zorder=0, gid="regions")
+        ax.add_collection(self.areas, autolim=False)
+        (self.border,) = ax.plot([], [], color=style.INK, linewidth=1.3, gid="boundary")
+        ax.set(xlim=(box.low[0], box.high[0]), ylim=(box.low[1], box.high[1]))
+
+    def show(self, regions: Regions) -> None:
+        self.areas.set_paths(list(regions.areas.values()))
+        self.areas.set_facecolor([style.colour(code) for code in regions.areas])
+        self.border.set_data(*regions.border_line())
+
+
+def point_size(n_points: int) -> float:
+    return float(np.clip(330 / n_points**0.5, 7, 70))
+
+
+def key(marker: str, face: str, edge: str | None = None, size: float = 6) -> Line2D:
+    """A legend's sample of a marker."""
+    return Line2D([], [], linestyle="", marker=marker, mfc=face, mec=edge or face, markersize=size)
+
+
+def draw_rows(
+    ax: Axes, points: np.ndarray, codes: np.ndarray, names: list[str], hollow: Any = False
+) -> list[tuple[Artist, str]]:
+    """Scatter the rows, the rarest class on top. Returns the classes' legend entries."""
+    size, counts = point_size(len(points)), np.bincount(codes)
+    for is_hollow in (False, True):
+        for code in np.argsort(-counts, kind="stable").tolist():
+            if (rows := (codes == code) & (hollow == is_hollow)).any():
+                colour = style.colour(code)
+                ax.scatter(
+                    points[rows, 0],
+                    points[rows, 1],
+                    size * style.MARKER_AREAS[code % len(style.MARKERS)],
+                    marker=style.marker(code),
+                    facecolors="white" if is_hollow else colour,
+                    edgecolors=colour if is_hollow else "white",
+                    linewidths=size**0.5 * (0.25 if is_hollow else 0.07),
+                    zorder=3,
+                    gid="test" if is_hollow else "rows",
+                )
+    entries: list[tuple[Artist, str]] = [
+        (key(style.marker(code), style.colour(code)), name)
+        for code, name in enumerate(names[: style.MOST_LEGEND_ENTRIES])
+    ]
+    if len(names) > len(entries):
+        entries.append((key("", "none"), f"and {len(names) - len(entries)} more"))
+    return entries
+
+
+def _ring(ax: Axes, points: np.ndarray, size: float) -> None:
+    # Hundreds of rings at full strength would black out the rows under them.
+    faint = float(np.clip(60 / len(points), 0.35, 1))
+    ring = ax.scatter(points[:, 0], points[:, 1], 4 * size, zorder=4, gid="mistakes")
+    ring.set(facecolor="none", edgecolor=(style.INK, faint), linewidth=0.18 * size**0.5)
+
+
+def _left_out(points: np.ndarray, seen: np.ndarray, samples: list[Sample]) -> list[str]:
+    total, missing = sum(sample.total for sample in samples), np.isnan(points).any(axis=1)
+    notes = [f"A sample of {len(points):,} from {total:,} rows."] if len(points) < total else []
+    reasons = {
+        "with a missing value": missing.sum(),
+        "far outside the picture": (~seen & ~missing).sum(),
+    }
+    if absent := [f"{count:,} {reason}" for reason, count in reasons.items() if count]:
+        notes.append(f"Not drawn: {', '.join(absent)}.")
+    return notes
+
+
+def _annotate(ax: Axes, notes: list[str]) -> None:
+    """Write what the view is above the axes, and move any title up to make room."""
+    if not notes:
+        return
+    letters = int(ax.bbox.width / ax.figure.dpi * 17)
+    text = textwrap.fill(" ".join(notes), max(letters, 20))
+    # A title stays clear of an axis along the top, so the note is such an axis's label.
+    top = ax.secondary_xaxis("top")
+    top.set_ticks([])
+    top.spines["top"].set_visible(False)
+    top.set_xlabel(text, fontsize=7.5, color="#555555", gid="view")

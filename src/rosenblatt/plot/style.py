@@ -1,0 +1,144 @@
+"""The look that the pictures share. It is set on each artist, never in Matplotlib's settings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+from matplotlib import font_manager, rcParams
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.transforms import offset_copy
+
+# Okabe and Ito's palette for colour-blind readers. With seven markers, 56 classes look different.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#555555", "#B8A900")
+MARKERS = "os^DvPX"
+# Areas by which the markers look equally heavy.
+MARKER_AREAS = (1.0, 0.82, 1.25, 0.75, 1.25, 1.3, 1.3)
+INK = "#222222"
+TINT = 0.14
+LONGEST_NAME = 36
+MOST_LEGEND_ENTRIES = 24
+
+
+def colour(code: int) -> str:
+    return COLOURS[code % len(COLOURS)]
+
+
+def marker(code: int) -> str:
+    return MARKERS[code % len(MARKERS)]
+
+
+def axes(ax: Axes | None) -> Axes:
+    """`ax`, or a new pyplot figure's, which `plt.show()` and notebooks display."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(layout="constrained")[1]
+
+
+def short(name: object, longest: int = LONGEST_NAME) -> str:
+    """A user's label on one printable line, cut in the middle, since both ends tell names apart."""
+    text = "".join(letter if letter.isprintable() else " " for letter in str(name))
+    tail = longest // 3
+    return text if len(text) <= longest else f"{text[: longest - tail - 1]}…{text[-tail:]}"
+
+
+def class_name(name: str) -> str:
+    """A label as it reads in a phrase, where a bare number would pass for a quantity."""
+    return name if any(letter.isalpha() for letter in name) else f"class {name}"
+
+
+def number(value: float) -> str:
+    """Four figures, or a whole number of up to nine, with a true minus sign."""
+    return (f"{value:.0f}" if 1e3 <= abs(value) < 1e9 else f"{value + 0.0:.4g}").replace("-", "−")
+
+
+def vector(values: Iterable[float]) -> str:
+    return f"({', '.join(map(number, values))})"
+
+
+def literal(*texts: str) -> dict[str, Any]:
+    """Text properties that show `texts` as typed: no mathematics, and a font for every letter."""
+    families = list(rcParams["font.family"])
+    fonts = [font_manager.findfont(font_manager.FontProperties())]
+    for letter in sorted(set("".join(texts))):
+        if letter.isascii() or any(_has(font, letter) for font in fonts):
+            continue
+        if found := _font_with(letter):
+            families.append(found.name)
+            fonts.append(found.fname)
+    return {"fontfamily": families, "parse_math": False, "usetex": False}
+
+
+def _has(font_file: str, letter: str) -> bool:
+    try:
+        return bool(font_manager.get_font(font_file).get_char_index(ord(letter)))
+    except (OSError, RuntimeError):  # Matplotlib's list may name a font that has since gone.
+        return False
+
+
+@cache
+def _font_with(letter: str) -> font_manager.FontEntry | None:
+    def plainest(font: font_manager.FontEntry) -> tuple[Any, ...]:
+        upright = font.style == "normal" and font.weight in (400, "normal")
+        return not upright, "Sans" not in font.name, "Mono" in font.name, " SC" not in font.name
+
+    for font in sorted(font_manager.fontManager.ttflist, key=plainest):
+        # The Last Resort font claims every letter, and draws a box for each.
+        if "LastResort" not in font.name.replace(" ", "") and _has(font.fname, letter):
+            return font
+    return None
+
+
+def label_axes(ax: Axes, across: str, up: str) -> None:
+    ax.set_xlabel(across, **literal(across))
+    ax.set_ylabel(up, **literal(up))
+
+
+def label_rows(ax: Axes, names: Sequence[str]) -> None:
+    """Name the heights 0, 1, 2 and so on."""
+    size = None if len(names) <= 15 else "x-small"
+    step = 1 + len(names) // 41
+    ax.set_yticks(range(0, len(names), step), names[::step], size=size, **literal(*names))
+    ax.tick_params(axis="y", length=0)
+
+
+def legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
+    """Under the axes, where it hides nothing, if the figure's layout will make room there."""
+    names = [name for _, name in entries]
+    figure: Any = ax.figure
+    place: dict[str, Any] = {"loc": "best", "framealpha": 0.85}
+    if figure.get_layout_engine() is not None:
+        letters = 72 * ax.bbox.width / figure.dpi / (0.45 * rcParams["font.size"])
+        widths = [len(name.encode("gb18030", "replace")) + 5 for name in names]  # Wide letters: 2.
+        rows = next(
+            (rows for rows in range(1, len(names)) if _width(widths, rows) <= letters), len(names)
+        )
+        drop = -3.4 * rcParams["font.size"]
+        place = {
+            "loc": "upper center",
+            "bbox_to_anchor": (0.5, 0),
+            "bbox_transform": offset_copy(ax.transAxes, figure, y=drop, units="points"),
+            "ncols": -(-len(names) // rows),
+            "frameon": False,
+            "borderaxespad": 0,
+        }
+    # Matplotlib reads the names that it is given: it drops those that start with "_".
+    box = ax.legend(
+        [handle for handle, _ in entries],
+        ["name"] * len(names),
+        fontsize="small",
+        handletextpad=0.4,
+        columnspacing=1.1,
+        handlelength=1.6,
+        **place,
+    )
+    for text, name in zip(box.get_texts(), names, strict=True):
+        text.set(text=name, **literal(name))
+
+
+def _width(widths: list[int], rows: int) -> int:
+    return sum(max(widths[start : start + rows]) for start in range(0, len(widths), rows))

@@ -1,0 +1,5 @@
+"""Self-contained HTML pages: the training report, and the parts that the demos' page shares."""
+
+from rosenblatt.report.page import Section, render
+
+__all__ = ["Section", "render"]

@@ -1,0 +1,103 @@
+"""A page is a list of sections, and a section is a list of blocks that one template lays out."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import io
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from rosenblatt import __version__
+from rosenblatt.report.player import player
+
+# Small in inches, so that the lettering can still be read at a phone's width.
+INCHES = (5.0, 4.0)
+DOTS_AN_INCH = 180
+
+
+@dataclass
+class Picture:
+    name: str
+    caption: str
+    figure: Figure
+
+    @cached_property
+    def png(self) -> bytes:
+        file = io.BytesIO()
+        with warnings.catch_warnings():
+            # A letter that no installed font has is drawn as a box, which says as much.
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            self.figure.savefig(file, format="png", dpi=DOTS_AN_INCH, facecolor="white")
+        return file.getvalue()
+
+    @property
+    def address(self) -> str:
+        return f"data:image/png;base64,{base64.b64encode(self.png).decode()}"
+
+
+@dataclass
+class Section:
+    """Each method adds one block. All text is shown as typed, never as markup."""
+
+    anchor: str
+    title: str
+    blocks: list[tuple[str, Any]] = field(default_factory=list)
+
+    def add(self, kind: str, content: Any) -> None:
+        self.blocks.append((kind, content))
+
+    def say(self, text: str) -> None:
+        self.add("text", text)
+
+    def facts(self, facts: Mapping[str, object]) -> None:
+        self.add("facts", dict(facts))
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        self.add("table", [list(header), *([str(cell) for cell in row] for row in rows)])
+
+    def axes(self, name: str, caption: str, height: float = INCHES[1]) -> Axes:
+        """Axes to draw a picture on. Pictures that follow each other sit side by side."""
+        figure = Figure((INCHES[0], height), layout="constrained")
+        if not self.blocks or self.blocks[-1][0] != "pictures":
+            self.add("pictures", [])
+        self.blocks[-1][1].append(Picture(name, caption, figure))
+        return figure.add_subplot()
+
+    def player(self, model: Any, X: Any, y: Any, feature_names: Sequence[str]) -> None:
+        """Step through the updates of a `Perceptron` that was traced on two features."""
+        self.add("player", player(model, X, y, feature_names))
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [each for kind, group in self.blocks if kind == "pictures" for each in group]
+
+
+def render(title: str, subtitle: str, sections: Sequence[Section]) -> str:
+    """The whole HTML. Its own policy lets it load nothing, and run no script but the player."""
+    script = (files(__package__) / "assets" / "player.js").read_text(encoding="utf-8")
+    environment = Environment(
+        loader=PackageLoader(__package__, "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = environment.get_template("page.html").render(
+        title=title,
+        subtitle=subtitle,
+        sections=sections,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        version=__version__,
+    )
+    # A file name that is not valid text would otherwise make the page impossible to save.
+    return page.encode(errors="replace").decode()

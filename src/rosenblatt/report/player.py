@@ -1,0 +1,168 @@
+"""What the player shows for each perceptron update: the words, the sums and the lines.
+
+All of it is worked out here, so the page's script only swaps one step for another.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.markers import MarkerStyle
+from matplotlib.ticker import MaxNLocator
+
+from rosenblatt.plot import Replay, style
+from rosenblatt.plot.style import number, vector
+
+MOST_STEPS = 300
+# The plotting area within the drawing's 420 by 350 units.
+LEFT, TOP, WIDTH, HEIGHT = 56, 8, 354, 296
+
+Line = tuple[str, str]
+
+
+def player(model: Any, X: Any, y: Any, feature_names: Sequence[str]) -> dict[str, Any]:
+    replay = Replay(model, X, y, feature_names)
+    canvas = Canvas(replay)
+    shown = min(len(replay), MOST_STEPS)
+    steps = [_step(model, replay, canvas, index) for index in range(shown)]
+    if shown < len(replay):
+        ending = f"The player stops here. The run made {len(replay) - shown:,} more updates."
+    elif model.stop_reason_ == "converged":
+        ending = f"Converged: epoch {model.n_iter_:,} passed over every row without a mistake."
+    else:
+        ending = f"Stopped after epoch {model.n_iter_:,}, still making mistakes."
+    steps[-1]["lines"].append(("End", ending))
+    radius = float(np.clip(40 / len(replay.codes) ** 0.5, 3.5, 7))
+    return {
+        "steps": steps,
+        "frame": {"x": LEFT, "y": TOP, "width": WIDTH, "height": HEIGHT},
+        "features": replay.features,
+        "ticks": [canvas.ticks(0), canvas.ticks(1)],
+        "classes": [
+            {
+                "name": name,
+                "colour": style.colour(code),
+                "key": _markers(code, np.zeros((1, 2)), 5),
+                "points": _markers(code, canvas.at(replay.points[replay.codes == code]), radius),
+            }
+            for code, name in enumerate(replay.classes)
+        ],
+    }
+
+
+class Canvas:
+    """From the data's units to the drawing's."""
+
+    def __init__(self, replay: Replay) -> None:
+        self.replay, self.box = replay, replay.box
+
+    def at(self, points: np.ndarray) -> np.ndarray:
+        return (self.box.shares(points) * [WIDTH, -HEIGHT] + [LEFT, TOP + HEIGHT]).round(1)
+
+    def ticks(self, axis: int) -> list[tuple[float, str]]:
+        low, high = self.box.low[axis], self.box.high[axis]
+        values = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
+        return [
+            (self.at(np.full(2, value))[axis], f"{value + 0.0:g}".replace("-", "−"))
+            for value in values
+            if low <= value <= high
+        ]
+
+    def shapes(self, weights: np.ndarray) -> tuple[list[str], str]:
+        """Each class's area, and the borders."""
+        regions = self.replay.regions(weights)
+        areas = [""] * len(self.replay.classes)
+        for code, area in regions.areas.items():
+            areas[code] = _path(self.at(np.asarray(area.vertices)))
+        return areas, "".join(_path(self.at(border)) for border in regions.borders)
+
+
+def _path(points: np.ndarray) -> str:
+    return "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points)
+
+
+def _markers(code: int, centres: np.ndarray, radius: float) -> str:
+    marker = MarkerStyle(style.marker(code))
+    outline = marker.get_path().transformed(marker.get_transform().scale(40, -40)).to_polygons()[0]
+    return "".join(_path(centre + np.asarray(outline) * radius / 20) + "Z" for centre in centres)
+
+
+def _step(model: Any, replay: Replay, canvas: Canvas, index: int) -> dict[str, Any]:
+    step = replay.step(index)
+    x, code = np.append(replay.points[step.row], 1.0), int(replay.codes[step.row])
+    after, before = step.after, step.before
+    if before is None:
+        # The trace starts after the first update. One unit's is easily undone.
+        before = after - model.eta0 * (2 * code - 1) * x if len(after) == 1 else 0 * after
+    noise = 1e-12 * abs(after - before).max()
+    before, after = (np.where(abs(weights) < noise, 0.0, weights) for weights in (before, after))
+    explain = _one_unit if len(after) == 1 else _several_units
+    lines = explain(replay.classes, model.eta0, x, code, before, after)
+    (areas, after_path), (_, before_path) = canvas.shapes(after), canvas.shapes(before)
+    if not after_path:
+        lines.append(("Line", "There is no boundary inside the picture now."))
+    return {
+        "title": f"Update {step.number} of {len(replay):,}: epoch {step.epoch}, row {step.row}",
+        "lines": lines,
+        "cause": canvas.at(x[:2]).tolist(),
+        "areas": areas,
+        "before": before_path,
+        "after": after_path,
+    }
+
+
+def _one_unit(
+    classes: list[str], rate: float, x: np.ndarray, code: int, before: np.ndarray, after: np.ndarray
+) -> list[Line]:
+    y, sign = 2 * code - 1, "+1" if code else "−1"
+    (old,), (new,) = before, after
+    score, now = _score(old, x), _score(new, x)
+    verdict = "on the wrong side" if y * score < 0 else "on the boundary"
+    step = f"{number(rate)} × ({sign})"
+    return [
+        ("Row", f"x = {vector(x[:2])} is {classes[code]}, so y = {sign}"),
+        ("Score", f"w·x + b = {_sum(old, x)}"),
+        ("Mistake", f"The row is {verdict}."),
+        ("w + ηyx", f"{vector(old[:2])} + {step} × {vector(x[:2])} = {vector(new[:2])}"),
+        ("b + ηy", f"{number(old[2])} + {step} = {number(new[2])}"),
+        ("Now", f"The row scores {number(now)}: {_outcome(y * now)}."),
+    ]
+
+
+def _several_units(
+    classes: list[str], rate: float, x: np.ndarray, code: int, before: np.ndarray, after: np.ndarray
+) -> list[Line]:
+    moved = sorted(np.flatnonzero((after != before).any(axis=1)), key=lambda unit: unit != code)
+    lines = [("Row", f"x = {vector(x[:2])} is {classes[code]}")]
+    lines += [("Score", f"{classes[unit]}: {_sum(before[unit], x)}") for unit in moved]
+    for unit in moved:
+        old, new = before[unit], after[unit]
+        way, step = ("Raise", "+") if unit == code else ("Lower", "−")
+        step += f" {number(rate)}"
+        coef = f"w = {vector(old[:2])} {step} × {vector(x[:2])} = {vector(new[:2])}"
+        lines.append(
+            (way, f"{classes[unit]}: {coef}, b = {number(old[2])} {step} = {number(new[2])}")
+        )
+    scores = [_score(unit, x) for unit in after]
+    lead = scores.pop(code) - max(scores)
+    return [*lines, ("Now", f"{classes[code]} leads by {number(lead)}: {_outcome(lead)}.")]
+
+
+def _score(weights: np.ndarray, x: np.ndarray) -> float:
+    """w·x + b, without the rounding noise of terms that cancel."""
+    score = float(weights @ x)
+    return score if abs(score) > 1e-12 * abs(weights * x).max() else 0.0
+
+
+def _sum(weights: np.ndarray, x: np.ndarray) -> str:
+    def term(value: float) -> str:
+        return f"({number(value)})" if value < 0 else number(value)
+
+    products = [f"{term(weights[place])} × {term(x[place])}" for place in (0, 1)]
+    return f"{' + '.join([*products, term(weights[2])])} = {number(_score(weights, x))}"
+
+
+def _outcome(lead: float) -> str:
+    return "right" if lead > 0 else "on the boundary" if lead == 0 else "closer, but still wrong"
