@@ -114,7 +114,9 @@ def one_at_a_time(texts, spam, train):
             model.learn_one(bag(text), label)
         return lambda x, y: model.learn_one(bag(x), y), lambda x: model.predict_one(bag(x))
 
-    for job, *times in zip(("predict", "learn"), per_message(ours), per_message(river), strict=True):
+    for job, *times in zip(
+        ("predict", "learn"), per_message(ours), per_message(river), strict=True
+    ):
         yield Timing(f"{job} one SMS", times[0], "River bag of words + Perceptron", times[1])
 
 

@@ -34,6 +34,9 @@ _BLANK, _ZERO = uint64(ord(" ")), uint64(ord("0"))
 _ASCII_KINDS = np.array(
     [_SPACE if c == 32 else _LETTER if chr(c).isalnum() else _SYMBOL for c in range(128)], np.uint8
 )
+_ASCII_LETTERS = np.zeros(256, uint64)  # as they are read; 0 for every other byte
+_ASCII_LETTERS[:128] = np.where(_ASCII_KINDS == _LETTER, _FOLDED[:128], 0)
+_ASCII_LETTERS[ord("0") : ord("9") + 1] = _ZERO
 _NO_WORD = uint64(0xCBF29CE484222325)
 
 Row = tuple[np.ndarray, np.ndarray]
@@ -58,9 +61,11 @@ def hash_texts(texts: pl.Series | Sequence[str | None], n_jobs: int | None = -1)
     cuts = [0, *(np.flatnonzero(np.diff(block_of_row)) + 1).tolist(), len(texts)]
     blocks = [texts[first:last] for first, last in pairwise(cuts)]
     parts = in_threads(_hash_block, blocks, thread_count(n_jobs))
-    counts, indices, values = map(np.concatenate, zip(*parts, strict=True))
+    counts, indices = map(np.concatenate, zip(*parts, strict=True))
     indptr = np.zeros(len(texts) + 1, np.int32 if len(indices) < 2**31 else np.int64)
     np.cumsum(counts, out=indptr[1:])
+    values = np.empty(len(indices), np.float32)
+    _weigh_rows(indptr, indices, values)
     return csr_array((values, indices, indptr), shape=(len(texts), TEXT_WIDTH))
 
 
@@ -95,7 +100,7 @@ def fragments(text: str) -> list[tuple[str, np.ndarray, np.ndarray]]:
     return [(name, buckets[i:j], shares[i:j]) for name, (i, j) in zip(names, cuts, strict=True)]
 
 
-def _hash_block(texts: pl.Series | Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _hash_block(texts: pl.Series | Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     if isinstance(texts, pl.Series):
         encoded = texts.cast(pl.Binary).to_list()
     else:
@@ -107,25 +112,27 @@ def _hash_block(texts: pl.Series | Sequence[str]) -> tuple[np.ndarray, np.ndarra
 def _hash_one(utf8: bytes) -> Row:
     features = np.empty(_room(len(utf8)), np.int32)
     found = _tokenise(utf8, 0, len(utf8), features, None)
-    values = np.empty(found, np.float32)
-    count = _merge(features[:found], values, np.empty(TEXT_WIDTH // 64, uint64))
-    return features[:count], values[:count]
+    indices = features[: _merge(features[:found], np.empty(TEXT_WIDTH // 64, uint64))]
+    values = np.empty(len(indices), np.float32)
+    _weigh(indices, values)
+    return indices, values
 
 
 @compiled(_nrt=True)
-def _hash_many(utf8: bytes, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _hash_many(utf8: bytes, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The number of distinct features of each text, and those features."""
     room = 0
     for size in sizes:
         room += _room(size)
-    indices, values = np.empty(room, np.int32), np.empty(room, np.float32)
+    features = np.empty(room, np.int32)
     counts, seen = np.empty(len(sizes), np.int32), np.empty(TEXT_WIDTH // 64, uint64)
     start = total = 0
     for row, size in enumerate(sizes):
-        found = _tokenise(utf8, start, start + size, indices[total:], None)
-        counts[row] = _merge(indices[total : total + found], values[total:], seen)
+        found = _tokenise(utf8, start, start + size, features[total:], None)
+        counts[row] = _merge(features[total : total + found], seen)
         start += size
         total += counts[row]
-    return counts, indices[:total].copy(), values[:total].copy()
+    return counts, features[:total].copy()
 
 
 @compiled()
@@ -136,8 +143,8 @@ def _room(size: int) -> int:
 
 
 @compiled()
-def _merge(features: np.ndarray, values: np.ndarray, seen: np.ndarray) -> int:
-    """Turn `features` into distinct buckets in place, write their values, and count them.
+def _merge(features: np.ndarray, seen: np.ndarray) -> int:
+    """Move the first feature of each bucket to the front, and count them.
 
     `seen` is scratch space with one bit for each bucket.
     """
@@ -150,14 +157,25 @@ def _merge(features: np.ndarray, values: np.ndarray, seen: np.ndarray) -> int:
         cell, bit = uint64(feature >> 7), uint64(feature >> 1 & 63)
         count += ~seen[cell] >> bit & uint64(1)
         seen[cell] |= uint64(1) << bit
+    return np.int64(count)  # type: ignore[return-value]
+
+
+@compiled()
+def _weigh(features: np.ndarray, values: np.ndarray) -> None:
+    """Turn one row's features into buckets, and write values of unit length."""
     full = 0
-    for i in range(count):
+    for i in range(len(features)):
         full += features[i] & _FULL
-    half = np.float32(1 / np.sqrt(count + 3 * full))
-    for i in range(count):
+    half = np.float32(1 / np.sqrt(len(features) + 3 * full))
+    for i in range(len(features)):
         values[i] = half + half if features[i] & _FULL else half
         features[i] >>= 1
-    return np.int64(count)  # type: ignore[return-value]
+
+
+@compiled()
+def _weigh_rows(indptr: np.ndarray, features: np.ndarray, values: np.ndarray) -> None:
+    for row in range(len(indptr) - 1):
+        _weigh(features[indptr[row] : indptr[row + 1]], values[indptr[row] : indptr[row + 1]])
 
 
 @compiled()
@@ -210,6 +228,14 @@ def _tokenise(
             second_last, second_last_at = last, last_at
             last, last_at, last_kind = point, at, kind
             characters += uint64(1)
+        if last_kind == _LETTER and characters >= uint64(_OPENING):
+            # Most of a long text takes this short cut through the rest of a word.
+            while position < stop:
+                letter = _ASCII_LETTERS[utf8[uint64(position)]]
+                if not letter:
+                    break
+                word, last, last_at = _extend(word, letter), letter, position
+                position += 1
     return np.int64(count)  # type: ignore[return-value]
 
 
