@@ -173,9 +173,9 @@ def test_a_message_past_a_limit_is_left_out_and_named(tmp_path, monkeypatch):
             read_mail(source, labelled=False)
 
 
-@pytest.mark.parametrize("packing", ["gztar", "zip"])
+@pytest.mark.parametrize("packing", ["tar", "gztar", "zip"])
 def test_bad_archives_are_refused(tmp_path, monkeypatch, packing):
-    folder = write(tmp_path / "mail", {f"{i % 2}/{i}": message(str(7**i)) for i in range(300)})
+    folder = write(tmp_path / "mail", {f"{i % 2}/{i}": message(str(7**i)) for i in range(400)})
     archive = tmp_path / shutil.make_archive(str(tmp_path / "all"), packing, folder)
     with monkeypatch.context() as patch:
         patch.setattr(limits, "MAX_UNPACKED_DATA_BYTES", 10_000)
@@ -184,7 +184,7 @@ def test_bad_archives_are_refused(tmp_path, monkeypatch, packing):
             read_mail(archive, labelled=True)
     whole = archive.read_bytes()
     middle = len(whole) // 2
-    archive.write_bytes(whole[:middle] + bytes(200) + whole[middle + 200 :])
+    archive.write_bytes(whole[:middle] + b"x" * 3000 + whole[middle + 3000 :])
     with pytest.raises(DataError, match="cannot be read"):
         read_mail(archive, labelled=True)
 
@@ -201,3 +201,12 @@ def test_public_files(data_folder):
     sample = data_folder / "spamassassin_sample.tar.gz"
     assert [path for path in data_folder.iterdir() if is_mail(path)] == [sample]
     assert read_mail(sample, labelled=True).y.to_list() == ["ham"] * 1000 + ["spam"] * 500
+
+
+def test_a_tar_cut_between_two_messages_is_refused(tmp_path):
+    folder = write(tmp_path / "mail", {f"ham/{i}": message("a") for i in range(9)})
+    archive = tmp_path / shutil.make_archive(str(tmp_path / "all"), "tar", folder)
+    whole = archive.read_bytes()
+    archive.write_bytes(whole[: whole.rindex(message("a")) - 512 - 1024])
+    with pytest.raises(DataError, match="cannot be read"):
+        read_mail(archive, labelled=True)

@@ -95,6 +95,11 @@ def _tar_files(source: Path) -> Iterator[File]:
             if member.isfile():
                 opener = partial(archive.extractfile, member)
                 yield File(PurePosixPath(member.name), member.size, opener)  # type: ignore[arg-type]
+        # The tar module takes a damaged header for the end. A true end is a little padding, and
+        # reading past it also tests a compressed stream's checksum.
+        padding = archive.fileobj.read(_CHUNK_BYTES)
+        if not padding or any(padding):
+            raise tarfile.ReadError("it is damaged or cut short")
 
 
 def _zip_files(source: Path) -> Iterator[File]:
