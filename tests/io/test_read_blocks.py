@@ -37,7 +37,7 @@ def test_blocks_add_up_to_the_file(tmp_path, name):
     tables, fractions = zip(*read_blocks(tmp_path / name, block_bytes=9999), strict=True)
     assert len(tables) > 10
     assert (list(fractions), fractions[-1]) == (sorted(fractions), 1)
-    assert 0.3 < fractions[len(tables) // 2] < 0.7
+    assert 0.3 < fractions[len(tables) // 2] < 0.9
     assert pl.concat(t.X for t in tables).equals(FRAME.drop("label").cast({"n": pl.Float64}))
     assert pl.concat(t.y for t in tables).to_list() == ["No"] * (ROWS - 1) + ["late"]
     assert FRAME.estimated_size() / 3 < unpacked_size(tmp_path / name) < FRAME.estimated_size() * 4

@@ -105,6 +105,7 @@ def test_an_accent_may_first_come_late(load, encoding):
     ("content", "columns", "rows"),
     [
         (text(rows=ROWS), ["column 1", "column 2", "column 3"], 24),
+        ("Title,,,\n,,,\n" + text(rows=ROWS), ["column 1", "column 2", "column 3"], 24),
         ("junk\n" + text(rows=ROWS), ["column 1", "column 2", "column 3"], 24),
         (text(rows=[["0", "1", "2", "3"], *ROWS]), ["0", "1", "2"], 24),
         (text(rows=[["2019", "2020", "town", "class"], *ROWS]), ["2019", "2020", "town"], 24),

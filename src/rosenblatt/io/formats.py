@@ -35,7 +35,7 @@ _TEXT_SIGNATURES = {
     rb"(\d+:[-+.\deE]++[ \t]*)++(#.*)?\r?(\n|\Z|(?<=.{999})\d*:?[-+]?\Z)",
 }
 _SUFFIXES = {".mat": "mat", ".jsonl": "jsonl", ".ndjson": "jsonl", ".svm": "svmlight"}
-_SUFFIXES |= {".libsvm": "svmlight", ".svmlight": "svmlight"}
+_SUFFIXES |= {".arff": "arff", ".libsvm": "svmlight", ".svmlight": "svmlight"}
 _TABLE_SUFFIXES = (".csv", ".tsv")
 # Typical ratios of size in memory to size on disk, for formats that pack their content.
 _PACKING_RATIO = 8

@@ -80,8 +80,14 @@ def find_start(rows: Rows, width: int, request: Request) -> tuple[int, bool]:
     start = 0
     if options.skip_rows is None:
         for index in _possible_headers(rows, width) if options.header is not False else ():
-            if evidence(index) > 0:
+            if evidence(index) <= 0:
+                continue
+            first, *rest = map(fold, rows[index])
+            if any(rest) or not rest or first in expected | TEXT_NAMES or options.header:
                 return index, True
+            # A lone cell is a title, over a table that has no header.
+            below = (n for n in range(index + 1, len(rows)) if any(map(str.strip, rows[n])))
+            return next(below, index), False
         # With no header to mark the start, only what cannot be a damaged data row is skipped.
         start = next((n for n, row in enumerate(rows) if not _is_remark(row, width)), 0)
     if options.header is not None:

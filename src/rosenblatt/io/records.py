@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from rosenblatt import limits
 
 csv.field_size_limit(max(csv.field_size_limit(), 4 * limits.MAX_ROW_BYTES))
+# The csv module ends a row at any CR. This stands in for one, and no valid text holds it.
+_INNER_CR = "\udc0d"
 
 
 @dataclass(slots=True)
@@ -62,7 +64,9 @@ def _quoted(lines: list[str], start: int, separator: str, quote: str) -> tuple[R
         tabs = {line.count("\t") for line in lines[start : start + reader.line_num]}
         if separator == "\t" and reader.line_num > 1 and tabs == {len(cells) - 1} != {0}:
             break
-        return Record(start, cells), start + reader.line_num
+        return Record(
+            start, [cell.replace(_INNER_CR, "\r") for cell in cells]
+        ), start + reader.line_num
     return literal, start + 1
 
 
@@ -71,4 +75,4 @@ def _tidy(line: str, separator: str, quote: str, after_quotes: bool) -> str:
         return line.replace("\t", " ").strip() + "\n"
     if after_quotes:
         line = re.sub(f"(?<={re.escape(quote)}) +(?={re.escape(separator)}|\r?$)", "", line)
-    return line + "\n"
+    return re.sub("\r(?!\r*$)", _INNER_CR, line) + "\n"
