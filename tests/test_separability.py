@@ -217,7 +217,7 @@ def test_input_is_left_as_it_was():
         ([[0], [1e200]], [0, 1], r"1e\+100"),
         ([[0], [1]], [1, 1], "class"),
         ([[0], [1]], [0.5, 1.7], "continuous"),
-        ([[0], [1]], [0, 1, 1], "inconsistent"),
+        ([[0], [1]], [0, 1, 1], "2 rows"),
     ],
 )
 def test_bad_input(X, y, message):

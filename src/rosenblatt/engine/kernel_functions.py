@@ -22,7 +22,8 @@ DENSE_SHARE = 1 / 16
 # reach, which keeps its error near 1e-5.
 SINGLE_ROWS = 2_000
 SINGLE_REACH = 100.0
-TILE_CELLS = 2**18
+CENTRE_ROWS = 100
+TILE_CELLS = 2**16
 
 
 @dataclass(eq=False)
@@ -64,27 +65,22 @@ class Kernel:
         cls, X: Any, function: Any, gamma: float | str, degree: int, coef0: float
     ) -> Kernel:
         """Settle gamma as scikit-learn's SVC does, and choose the quickest safe arithmetic."""
-        centre, single = None, False
-        if (
-            function in ("linear", "poly", "rbf")
-            and X.size >= DENSE_SHARE * X.shape[0] * X.shape[1]
-        ):
-            centre = np.zeros(X.shape[1])
-        if function in ("poly", "rbf"):
-            means, variance, reach = _spread(X, centred=centre is not None)
-            if isinstance(gamma, str):
-                usable = gamma == "scale" and variance > np.finfo(float).tiny
-                gamma = 1 / (X.shape[1] * (variance if usable else 1))
-            if function == "rbf":
-                # Distances do not depend on the origin, but their rounding does.
-                centre = None if centre is None else means
-                single = X.shape[0] >= SINGLE_ROWS and gamma * reach < SINGLE_REACH
-        gamma = 1.0 if isinstance(gamma, str) else float(gamma)
-        return cls(function, gamma, int(degree), float(coef0), centre, bool(single))
+        if function not in ("linear", "poly", "rbf"):
+            return cls(function, 1.0, 1, 0.0)
+        if isinstance(gamma, str):
+            variance = _variance(X) if gamma == "scale" else 1.0
+            gamma = 1 / (X.shape[1] * (variance if variance > np.finfo(float).tiny else 1.0))
+        rbf, centre = function == "rbf", None
+        if X.size >= DENSE_SHARE * X.shape[0] * X.shape[1]:
+            # Distances do not depend on the origin, but their rounding does.
+            sample = dense(X[:: 1 + X.shape[0] // CENTRE_ROWS]).astype(float)
+            centre = np.sort(sample, axis=0)[len(sample) // 2] * rbf
+        single = rbf and X.shape[0] >= SINGLE_ROWS
+        return cls(function, float(gamma), int(degree), float(coef0), centre, single)
 
     @property
-    def dtype(self) -> type:
-        return np.float32 if self.single else np.float64
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.float32 if self.single else np.float64)
 
     def points(self, X: Any, ids: np.ndarray | None = None) -> Points:
         ids = np.arange(X.shape[0]) if ids is None else ids
@@ -95,9 +91,13 @@ class Kernel:
             values.data = self._scaled(values.data).astype(self.dtype, copy=False)
             return Points(values, (values * values).sum(axis=1), ids)
         values = np.empty(X.shape, self.dtype)
-        for tile in _tiles(X):
+        size = max(1, TILE_CELLS // X.shape[1])
+        for tile in (slice(start, start + size) for start in range(0, X.shape[0], size)):
             values[tile] = self._scaled(dense(X[tile]) - self.centre)
         return Points(values, np.einsum("ij,ij->i", values, values), ids)
+
+    def is_precise_for(self, points: Points) -> bool:
+        return not self.single or bool(points.norms.max() < SINGLE_REACH)
 
     def between(self, sources: Points, rows: Points) -> np.ndarray:
         """The kernel's values, a line for each source and a column for each row."""
@@ -177,22 +177,12 @@ def _canonical(X: Any) -> sparse.csr_array:
     return copy
 
 
-def _tiles(X: Any) -> list[slice]:
-    rows = max(1, TILE_CELLS // X.shape[1])
-    return [slice(start, start + rows) for start in range(0, X.shape[0], rows)]
-
-
-def _spread(X: Any, centred: bool) -> tuple[np.ndarray | None, float, float]:
-    """Column means, the variance of all cells, and the largest squared distance from the means.
-
-    Rows that stay sparse are measured from zero.
-    """
+def _variance(X: Any) -> float:
+    """Of all the cells, without a dense or double-precision copy."""
     cells = X.shape[0] * X.shape[1]
-    if not centred:
-        X = _canonical(X)
-        norms = (X * X).sum(axis=1)
-        return None, norms.sum() / cells - (X.sum() / cells) ** 2, norms.max()
-    means = sum(dense(X[tile]).sum(axis=0, dtype=float) for tile in _tiles(X)) / X.shape[0]
-    gaps = (dense(X[tile]) - means for tile in _tiles(X))
-    norms = np.concatenate([np.einsum("ij,ij->i", gap, gap) for gap in gaps])
-    return means, norms.sum() / cells + np.var(means), norms.max()
+    values = _canonical(X).data if sparse.issparse(X) else X.reshape(-1)
+    mean = values.sum(dtype=float) / cells
+    gaps = (
+        values[start : start + TILE_CELLS] - mean for start in range(0, len(values), TILE_CELLS)
+    )
+    return float(sum((gap * gap).sum() for gap in gaps) + (cells - len(values)) * mean**2) / cells

@@ -28,7 +28,7 @@ MOST_VISITS = 2**16
 class KernelSource(InMemory):
     """Goes on from `support` and the weights in `state`; `result` gives what they have become.
 
-    `block` has no row of weight zero, and `ids` numbers its rows among all those the model has seen.
+    `block` has no row of weight zero. `ids` numbers its rows among all that the model has seen.
     """
 
     def __init__(
@@ -41,13 +41,16 @@ class KernelSource(InMemory):
         threads: int,
     ) -> None:
         super().__init__(block)
+        points = support.kernel.points(block.X, ids)
+        if not support.kernel.is_precise_for(points):
+            support = replace(support, kernel=replace(support.kernel, single=False))
+            points = support.kernel.points(block.X, ids)
         self.ids, self.support, self.threads = ids, support, threads
         self.before, units = state.planes, len(state.weights)
         scores = np.zeros((units, len(ids)))
         if len(support.ids):
             unbiased = np.c_[state.weights[:, :-1], np.zeros(units)]
             scores = support.scores(block.X, unbiased, threads)
-        points = support.kernel.points(block.X, ids)
         self.running = RunningScores(support.kernel, points, scores, cache_bytes, threads)
         self.bias = state.weights[:, -1].copy()
         # What the updates add to the weights and to their lag, with the bias's lag last.
@@ -91,7 +94,7 @@ class KernelSource(InMemory):
         updates = None if support.updates is None else np.concatenate(self.updates)
         grown = replace(support, ids=ids, updates=updates)
         if len(ids) > len(support.ids):
-            grown.vectors = _stacked(support.vectors, self.block.X, rows)[firsts]
+            grown.vectors = _stacked(support.vectors, self.block.X[rows], firsts)
         else:
             grown.points = support.points
         return grown, finite(planes)
@@ -102,7 +105,7 @@ class KernelSource(InMemory):
         tallies = np.zeros((len(order) // n_rows, 2))
         place, end, stalled = 0, n_rows, False
         while place < min(end, len(order)):
-            windowed = stalled or len(running.waiting) > 0
+            start, windowed = place, stalled or len(running.waiting) > 0
             stop = min(place + WINDOW_ROWS, len(order)) if windowed else len(order)
             place, end, logged = kernel_loops.visit_rows(
                 order,
@@ -116,9 +119,7 @@ class KernelSource(InMemory):
                 self.log,
             )
             stalled = not windowed and logged + len(self.bias) <= len(self.log)
-            changes = self._record(order, self.log[:logged], steps, state)
-            if windowed:
-                running.add(*changes)
+            running.add(*self._record(order, self.log[:logged], steps, state), place - start)
         finite(running.scores)
         state.visits += place
         return finite(tallies[: place // n_rows])
@@ -146,10 +147,10 @@ class KernelSource(InMemory):
         return rows, units, sizes
 
 
-def _stacked(vectors: Any, X: Any, rows: np.ndarray) -> Any:
-    """`vectors` with these rows of X below. A precomputed kernel's vectors have no columns."""
+def _stacked(vectors: Any, more: Any, order: np.ndarray) -> Any:
+    """These rows of the two together. A precomputed kernel's vectors have no columns."""
     if not vectors.shape[1]:
-        return np.empty((len(vectors) + len(rows), 0))
+        return np.empty((len(order), 0))
     if sparse.issparse(vectors):
-        return sparse.vstack([vectors, sparse.csr_array(X[rows])], format="csr")
-    return np.vstack([vectors, dense(X[rows])])
+        return sparse.vstack([vectors, sparse.csr_array(more)], format="csr")[order]
+    return np.vstack([vectors, dense(more)])[order] if len(vectors) else dense(more)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,12 +11,13 @@ import numpy as np
 
 from rosenblatt.compiled import in_threads
 from rosenblatt.engine import kernel_loops
-from rosenblatt.engine.block import Block
+from rosenblatt.engine.block import CALL_WORK, Block
 from rosenblatt.engine.kernel_functions import Kernel, Points, one_blas_thread
 
 # Kernel values that one thread holds at a time, and the rows that they may be for.
 BLOCK_CELLS = 2**22
 FEWEST_ROWS, MOST_ROWS = 16, 512
+RUNS_HELD = 16
 VISIT, EPOCH, ROW, UNIT, STEP, BIAS_STEP = range(6)
 NO_UPDATES = np.empty((0, 6))
 
@@ -60,7 +61,7 @@ class Support:
             kernel_loops.add_scores(by_source, lines, scores, 0)
             return scores
 
-        return finite(np.hstack(self._over_rows(score, X, threads)) + weights[:, -1:])
+        return finite(np.hstack([*self._over_rows(score, X, threads)]) + weights[:, -1:])
 
     def votes(self, X: Any, units: int, visits: int, threads: int) -> np.ndarray:
         """Freund and Schapire's vote: each set of weights counts once for each visit it lasted.
@@ -72,7 +73,8 @@ class Support:
         def vote(lines: np.ndarray, _: slice) -> np.ndarray:
             return kernel_loops.replay(history, finite(lines), unlabelled)[0]
 
-        votes = np.hstack(self._over_rows(vote, X, threads)) / max(history[4].sum(), 1)
+        votes = np.hstack([*self._over_rows(vote, X, threads, len(history[0]) * units)])
+        votes /= max(history[4].sum(), 1)
         return votes[1:] - votes[:1] if units == 1 else votes
 
     def pocket(self, block: Block, units: int, visits: int, threads: int) -> np.ndarray:
@@ -85,8 +87,10 @@ class Support:
             return kernel_loops.replay(history, lines, (block.codes[rows], row_weights[rows]))[1]
 
         weights = np.zeros((units, len(self.ids) + 1))
-        if len(steps):
-            errors = np.where(lives > 0, sum(self._over_rows(count, block.X, threads)), np.inf)
+        counts = self._over_rows(count, block.X, threads, len(steps) * units)
+        errors = np.where(lives > 0, sum(counts), np.inf)
+        # Training began from zero weights, which give every row the class that wins ties.
+        if errors.min(initial=np.inf) < row_weights[block.codes != (units == 1)].sum():
             taken = slice(errors.argmin() + 1)
             np.add.at(weights, (changed[taken], sources[taken]), steps[taken])
             np.add.at(weights[:, -1], changed[taken], bias_steps[taken])
@@ -123,20 +127,21 @@ class Support:
         return sources, columns[UNIT].astype(int), columns[STEP], columns[BIAS_STEP], lives, units
 
     def _over_rows(
-        self, use: Callable[[np.ndarray, slice], Any], X: Any, threads: int
-    ) -> list[Any]:
+        self, use: Callable[[np.ndarray, slice], Any], X: Any, threads: int, row_work: int = 0
+    ) -> Iterator[Any]:
         """`use(kernel values, rows)` for each run of X's rows. The runs ignore `threads`."""
         kernel, sources = self.kernel, self.points
-        size = min(max(BLOCK_CELLS // max(len(sources), 1), FEWEST_ROWS), MOST_ROWS)
+        size = min(BLOCK_CELLS // max(len(sources), 1), 4 * CALL_WORK // max(row_work, 1))
+        size = min(max(size, FEWEST_ROWS), MOST_ROWS)
 
         def run(start: int) -> Any:
             rows = slice(start, start + size)
             return use(kernel.between(sources, kernel.points(X[rows])), rows)
 
-        if X.shape[0] == 1:
-            return [run(0)]
+        starts = range(0, X.shape[0], size)
         with one_blas_thread():
-            return in_threads(run, range(0, X.shape[0], size), threads)
+            for first in range(0, len(starts), RUNS_HELD * threads):
+                yield from in_threads(run, starts[first : first + RUNS_HELD * threads], threads)
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "points"}

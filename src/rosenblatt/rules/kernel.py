@@ -25,7 +25,7 @@ from rosenblatt.rules.perceptron import IMPROVEMENT, Perceptron
 from rosenblatt.rules.progress import epoch_bar
 
 # The automatic margin, in updates: one update moves its own row's score by η k(x, x).
-AUTO_MARGIN = 1.0
+AUTO_MARGIN = 3.0
 # A kernel that bends can learn any noise by heart, so its mistakes never stop falling slowly.
 CURVED_IMPROVEMENT = 0.5
 
@@ -37,11 +37,7 @@ _KERNEL_NUMBERS = {
 
 
 def _has_rows(model: KernelPerceptron) -> bool:
-    return not _is_named(model.kernel, "precomputed")
-
-
-def _is_named(kernel: Any, name: str) -> bool:
-    return isinstance(kernel, str) and kernel == name
+    return not (isinstance(model.kernel, str) and model.kernel == "precomputed")
 
 
 class KernelPerceptron(Rule):
@@ -53,15 +49,17 @@ class KernelPerceptron(Rule):
         where X holds each row's kernel with every training row; or a function of two matrices
         that returns the kernel between their rows.
     gamma : a number, "scale" for 1 / (n_features * X.var()), or "auto" for 1 / n_features.
-    margin : a row causes an update until it clears the boundary by more than this. "auto" is η
+    margin : a row causes an update until it clears the boundary by more than this. "auto" is 3η
         times the mean of k(x, x), and 0 for the linear kernel, which is then `Perceptron`.
+    multiclass : "ovr" or "joint", as in `Perceptron`. "auto" is "joint", which needs fewer updates
+        and support vectors, and "ovr" for the linear kernel.
     keep : as in `Perceptron`, or "vote": every set of weights that training held votes, once for
         each visit that it lasted (Freund and Schapire, 1999).
     n_iter_no_change : patience, as in `Perceptron`. Unless the kernel is linear, only halving the
         mistakes counts as progress.
     cache_size : the most megabytes of kernel values to keep during training.
     trace : record every update in `trace_`.
-    eta0, max_iter, ties, multiclass, shuffle, random_state, fit_intercept, class_weight,
+    eta0, max_iter, ties, shuffle, random_state, fit_intercept, class_weight,
     warm_start, n_jobs, verbose : as in `Perceptron`.
 
     Examples
@@ -77,6 +75,7 @@ class KernelPerceptron(Rule):
         "kernel": allow.one_of(*NAMES) | allow.Allowed("a function", callable),
         "margin": allow.NOT_NEGATIVE | allow.one_of("auto"),
         "keep": allow.one_of("auto", "last", "average", "pocket", "vote"),
+        "multiclass": allow.one_of("auto", "ovr", "joint"),
         "cache_size": allow.NOT_NEGATIVE,
     }
     _support: Support
@@ -96,7 +95,7 @@ class KernelPerceptron(Rule):
         margin: float | str = "auto",
         keep: str = "auto",
         ties: str = "mistake",
-        multiclass: str = "ovr",
+        multiclass: str = "auto",
         n_iter_no_change: int | None = 5,
         cache_size: float = 512,
         shuffle: bool = True,
@@ -155,7 +154,8 @@ class KernelPerceptron(Rule):
         """Learn one row: a 1-D array, a list, a sparse row, or a dict of named features."""
         row = self._one_row(x)
         with unchanged_on_error(self):
-            names, state = vars(self).pop("feature_names_in_", None), self._state
+            # The row is already in the order of the names, and has none of its own.
+            names, state = self.__dict__.pop("feature_names_in_", None), self._state
             self.partial_fit(row, [y])
             self._state.losses, self._state.mistakes = state.losses, state.mistakes
             if names is not None:
@@ -169,6 +169,8 @@ class KernelPerceptron(Rule):
     def decision_function(self, X: Any) -> np.ndarray:
         """Σ α y k(x_i, x) + b or, with keep="vote", the share of the vote."""
         self._require_fitted()
+        if not _has_rows(self):  # scikit-learn wants NaN reported before a wrong width.
+            check_values(as_matrix(X))
         return self._scores(self._matrix(X, reset=False))
 
     @property
@@ -266,15 +268,16 @@ class KernelPerceptron(Rule):
             state.changed("pocket")
 
     def _steps(self) -> PerceptronSteps:
+        linear = self._support.kernel.function == "linear"
+        joint = not linear if self.multiclass == "auto" else self.multiclass == "joint"
         settings = (
             float(self.eta0),
             float(self.eta0) * bool(self.fit_intercept),
             float(self.eta0 * self._usual_margin if self.margin == "auto" else self.margin),
             self.ties == "positive",
-            self.multiclass == "joint" and len(self.classes_) > 2,
+            joint and len(self.classes_) > 2,
             True,
         )
-        linear = self._support.kernel.function == "linear"
         improvement = IMPROVEMENT if linear else CURVED_IMPROVEMENT
         return PerceptronSteps(settings, self.shuffle, 1, self.n_iter_no_change, improvement)
 

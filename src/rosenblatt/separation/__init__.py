@@ -1,6 +1,6 @@
 """Whether a plane separates the classes, with a certificate either way."""
 
-from .result import Separability, Witness
-from .verdict import separability
+from rosenblatt.separation.result import Separability, Witness
+from rosenblatt.separation.verdict import separability
 
 __all__ = ["Separability", "Witness", "separability"]

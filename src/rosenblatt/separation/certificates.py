@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import lsmr
 
-from .matrices import (
+from rosenblatt.separation.matrices import (
     Matrix,
     dense,
     scale_columns,
@@ -15,7 +15,7 @@ from .matrices import (
     used_columns,
     with_bias,
 )
-from .result import Witness
+from rosenblatt.separation.result import Witness
 
 EPSILON = np.finfo(float).eps
 _REFINEMENTS = 3

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import linalg, sparse
 
-from .certificates import EPSILON, Guess
-from .matrices import Matrix, dense
+from rosenblatt.separation.certificates import EPSILON, Guess
+from rosenblatt.separation.matrices import Matrix, dense
 
 _MOST_BEARING_ROWS = 1_000
 # A working set this small stays in the cache, and is scored in less time than a step takes.
@@ -62,6 +62,11 @@ def _solve(Z: Matrix, enough: float, noise: float) -> Guess:
     return Guess(bearing.normal, np.bincount(bearing.rows, bearing.weights, Z.shape[0]))
 
 
+def _divide(vector: np.ndarray, triangle: np.ndarray, transposed: bool = False) -> np.ndarray:
+    # `solve_triangular` spends ten times as long on its arguments as on a small system.
+    return linalg.blas.dtrsv(triangle, vector, trans=transposed) if len(vector) else vector
+
+
 class _BearingRows:
     """The rows that hold the plane in place, with a QR factorisation of them as columns."""
 
@@ -73,8 +78,7 @@ class _BearingRows:
 
     def aim(self, scores: np.ndarray) -> None:
         """Move the normal the least that takes these rows from `scores` to 1."""
-        change = linalg.solve_triangular(self.triangle, 1 - scores, "T", check_finite=False)
-        self.normal += self.basis @ change
+        self.normal += self.basis @ _divide(1 - scores, self.triangle, transposed=True)
 
     def admit(self, row: int, z: np.ndarray) -> bool:
         """Raise z's score to 1. If nothing can, leave weights that sum the rows to zero."""
@@ -84,7 +88,7 @@ class _BearingRows:
             length = linalg.norm(outside, check_finite=False)
             free = length > self.noise and len(self.rows) < len(z)
             # Each unit of weight on z takes this much from each of the others.
-            relief = linalg.solve_triangular(self.triangle, inside, check_finite=False)
+            relief = _divide(inside, self.triangle)
             room = np.where(relief > self.noise, self.weights / relief, np.inf)
             needed = shortfall / length**2 if free else np.inf
             step = min(needed, room.min(initial=np.inf))

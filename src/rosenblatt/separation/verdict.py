@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_X_y
-from sklearn.utils.multiclass import check_classification_targets
 
-from ..errors import DataError
-from ..limits import MAX_CLASSES, MAX_MAGNITUDE
-from . import exact, matrices, wide
-from .certificates import least_score, meeting_rows
-from .matrices import Matrix
-from .result import Separability, Witness
+from rosenblatt.rules.labels import training_labels
+from rosenblatt.rules.matrices import as_matrix, check_values
+from rosenblatt.separation import exact, matrices, wide
+from rosenblatt.separation.certificates import least_score, meeting_rows
+from rosenblatt.separation.matrices import Matrix
+from rosenblatt.separation.result import Separability, Witness
 
 _ZOOMS = 4
 # A solver's weights below this share of the largest may be rounding, or may be needed.
@@ -27,19 +25,18 @@ def separability(X: Any, y: Any) -> Separability:
     a plane with its margin and Novikoff's mistake bound, or rows whose convex hulls meet.
     With more than two classes, each is set against the rest.
 
-    >>> print(separability([[3, 3], [4, 3], [1, 1]], [1, 1, -1]))
-    1 against -1: separable. The largest margin is 0.4714, so a perceptron makes at most 117 mistakes.
-    """  # noqa: E501
-    X, y = check_X_y(X, y, accept_sparse="csr", dtype=np.float64, order="C")
-    check_classification_targets(y)
+    >>> answer = separability([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
+    >>> answer.separable, round(answer.mistake_bound)
+    (True, 117)
+    """
+    X = as_matrix(X)
+    check_values(X)
+    classes, codes, _ = training_labels(y, None, None, X.shape[0])
     if sparse.issparse(X):
-        X = sparse.csr_array(X, copy=True)
+        X = sparse.csr_array(X, dtype=np.float64, copy=True)
         X.sum_duplicates()
-    if max(X.max(), -X.min()) > MAX_MAGNITUDE:
-        raise DataError(f"X has a value past {MAX_MAGNITUDE:g}.")
-    classes, codes = np.unique(y, return_inverse=True)
-    if not 2 <= len(classes) <= MAX_CLASSES:
-        raise DataError(f"y needs 2 to {MAX_CLASSES:,} classes.")
+    else:
+        X = X.astype(np.float64, copy=False)
     labels = classes.tolist()
 
     def against_rest(code: int) -> Separability:

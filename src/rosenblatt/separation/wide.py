@@ -10,9 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import optimize, sparse
 
-from ..compiled import compiled
-from .certificates import Guess
-from .matrices import Matrix, row_norms, used_columns
+from rosenblatt.compiled import compiled
+from rosenblatt.separation.certificates import Guess
+from rosenblatt.separation.matrices import Matrix, row_norms, used_columns
 
 _SWEEPS_A_ROUND = 16
 _MOST_ROUNDS = 256
