@@ -201,3 +201,9 @@ def test_fuzzing_stays_within_bounds(tmp_path):
         [sys.executable, "-c", FUZZ], env=checked, capture_output=True, timeout=300
     )
     assert run.returncode == 0, run.stderr.decode()
+
+
+def test_rows_take_the_length_asked_for():
+    values = hash_text(SAMPLES[0], 3.0)[1]
+    assert values == pytest.approx(3 * hash_text(SAMPLES[0])[1])
+    assert np.array_equal(values, hash_texts(SAMPLES[:1], length=3.0).data)

@@ -7,7 +7,7 @@ Case, character width and white space are folded, and every digit reads as 0. Th
 - in the opening only, at half weight: each character, each run of three characters, and each word
   that has digits, as written. Short messages need these, and in long ones they are mostly noise.
 
-A feature counts once however often it occurs, and a row is scaled to unit length. Saved models
+A feature counts once however often it occurs, and a row is scaled to a set length. Saved models
 depend on every detail here.
 """
 
@@ -42,13 +42,15 @@ _NO_WORD = uint64(0xCBF29CE484222325)
 Row = tuple[np.ndarray, np.ndarray]
 
 
-def hash_text(text: str) -> Row:
+def hash_text(text: str, length: float = 1.0) -> Row:
     """The indices and values of one row of `hash_texts`."""
-    return _hash_one(text.encode("utf-8", "replace"))
+    return _hash_one(text.encode("utf-8", "replace"), length)
 
 
-def hash_texts(texts: pl.Series | Sequence[str | None], n_jobs: int | None = -1) -> csr_array:
-    """One row for each text: of unit length, or empty if the text is blank. Not sorted."""
+def hash_texts(
+    texts: pl.Series | Sequence[str | None], n_jobs: int | None = -1, length: float = 1.0
+) -> csr_array:
+    """One row for each text: of this Euclidean `length`, or empty if the text is blank. Not sorted."""
     if isinstance(texts, pl.Series):
         texts = texts.cast(pl.String).fill_null("")
         sizes = texts.str.len_bytes().to_numpy()
@@ -65,7 +67,7 @@ def hash_texts(texts: pl.Series | Sequence[str | None], n_jobs: int | None = -1)
     indptr = np.zeros(len(texts) + 1, np.int32 if len(indices) < 2**31 else np.int64)
     np.cumsum(counts, out=indptr[1:])
     values = np.empty(len(indices), np.float32)
-    _weigh_rows(indptr, indices, values)
+    _weigh_rows(indptr, indices, values, length)
     return csr_array((values, indices, indptr), shape=(len(texts), TEXT_WIDTH))
 
 
@@ -90,7 +92,7 @@ def fragments(text: str) -> list[tuple[str, np.ndarray, np.ndarray]]:
     ids = [names.setdefault(" ".join(piece.lower().split()), len(names)) for piece in pieces]
     owners = np.array(ids, np.int64)[place_of]
 
-    indices, values = _hash_one(utf8)
+    indices, values = _hash_one(utf8, 1.0)
     each = np.zeros(TEXT_WIDTH)
     each[indices] = values / np.bincount(buckets)[indices]
     cells, repeats = np.unique(owners * TEXT_WIDTH + buckets, return_counts=True)
@@ -109,12 +111,12 @@ def _hash_block(texts: pl.Series | Sequence[str]) -> tuple[np.ndarray, np.ndarra
 
 
 @compiled(_nrt=True)
-def _hash_one(utf8: bytes) -> Row:
+def _hash_one(utf8: bytes, length: float) -> Row:
     features = np.empty(_room(len(utf8)), np.int32)
     found = _tokenise(utf8, 0, len(utf8), features, None)
     indices = features[: _merge(features[:found], np.empty(TEXT_WIDTH // 64, uint64))]
     values = np.empty(len(indices), np.float32)
-    _weigh(indices, values)
+    _weigh(indices, values, length)
     return indices, values
 
 
@@ -161,21 +163,24 @@ def _merge(features: np.ndarray, seen: np.ndarray) -> int:
 
 
 @compiled()
-def _weigh(features: np.ndarray, values: np.ndarray) -> None:
-    """Turn one row's features into buckets, and write values of unit length."""
+def _weigh(features: np.ndarray, values: np.ndarray, length: float) -> None:
+    """Turn one row's features into buckets, and write values of the given length."""
     full = 0
     for i in range(len(features)):
         full += features[i] & _FULL
-    half = np.float32(1 / np.sqrt(len(features) + 3 * full))
+    half = np.float32(length / np.sqrt(len(features) + 3 * full))
     for i in range(len(features)):
         values[i] = half + half if features[i] & _FULL else half
         features[i] >>= 1
 
 
 @compiled()
-def _weigh_rows(indptr: np.ndarray, features: np.ndarray, values: np.ndarray) -> None:
+def _weigh_rows(
+    indptr: np.ndarray, features: np.ndarray, values: np.ndarray, length: float
+) -> None:
     for row in range(len(indptr) - 1):
-        _weigh(features[indptr[row] : indptr[row + 1]], values[indptr[row] : indptr[row + 1]])
+        start, stop = indptr[row], indptr[row + 1]
+        _weigh(features[start:stop], values[start:stop], length)
 
 
 @compiled()
