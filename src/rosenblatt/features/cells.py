@@ -114,7 +114,8 @@ def plain_numbers(columns: list[pl.Series], decimal: str | None) -> list[pl.Seri
     digits = cells.str.replace_many([",", "."], [".", "!"]) if decimal == "," else cells
     numbers = digits.cast(pl.Float64, strict=False)
     rows = len(columns[0])
-    fits = (numbers.is_null() == cells.is_null()).to_numpy().reshape(len(columns), rows).all(axis=1)
+    same = (numbers.is_null() == cells.is_null()).to_numpy()
+    fits = np.asarray(same.reshape(len(columns), rows).all(axis=1))
     return [
         numbers.slice(n * rows, rows).alias(column.name) if fits[n] else column
         for n, column in enumerate(columns)

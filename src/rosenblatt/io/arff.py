@@ -20,7 +20,7 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 def read_arff(part: Part, request: Request) -> Iterator[Block]:
     lines = Lines(part, request.options.encoding)
-    text = b"".join(iter(lambda: lines.take(request.chunk_bytes()), b"")).decode()
+    text = b"".join(chunk for chunk, _ in lines.chunks(request.chunk_bytes())).decode()
     stripped = ((number, line.strip()) for number, line in enumerate(text.split("\n"), 1))
     content = ((number, line) for number, line in stripped if line and line[0] != "%")
     attributes = []

@@ -190,7 +190,9 @@ def _by_column(matrix: Any, width: int) -> bool:
         return fits[0]
     if isinstance(matrix, np.ndarray):
         last_row, last_column = (
-            len(edge) > 2 and looks_like_classes(pl.Series(_native(edge))) and len(set(edge)) > 1
+            len(edge) > 2
+            and looks_like_classes(pl.Series(_native(edge)))
+            and (edge != edge[0]).any()
             for edge in (matrix[-1], matrix[:, -1])
         )
         if last_row != last_column:

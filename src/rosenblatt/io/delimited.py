@@ -33,19 +33,27 @@ class _Rows:
 def read_delimited(part: Part, request: Request) -> Iterator[Block]:
     lines = Lines(part, request.options.encoding)
     dialect = sniff(lines, part.suffix, request)
-    line, rest = dialect.first_line, b""
-    while chunk := rest + lines.take(max(request.chunk_bytes(len(dialect.schema)), len(rest))):
+    line, rest, unfinished = dialect.first_line, b"", 0
+    for fresh, share in lines.chunks(request.chunk_bytes(len(dialect.schema))):
+        chunk, last = rest + fresh, share == 1
+        lines.check_row(unfinished)
+        if len(chunk) < 2 * unfinished and not last:
+            rest = chunk  # Trying an unfinished row again with every chunk would be quadratic.
+            continue
         if dialect.separator and chunk[0] in b"\r\n":  # Polars sizes a table by its first line.
             body = chunk.lstrip(b"\r\n")
             line, chunk = line + chunk.count(b"\n", 0, len(chunk) - len(body)), body
-        rows = _parse_quickly(chunk, dialect, lines.exhausted)
-        rows = rows or _parse_slowly(chunk, dialect, lines.exhausted, part.name, line)
-        cells = _with_numbers(rows.cells, dialect)
-        where = numbered(part.name, line, rows.line_of)
-        notes = dialect.notes + lines.notes()
-        yield Block(cells, where, dialect.header, None, notes, dialect.decimal, lines.share)
-        line, rest = line + rows.line_count, rows.rest
-        lines.check_row(len(rest))
+        rows = _parse_quickly(chunk, dialect, last)
+        rows = rows or _parse_slowly(chunk, dialect, last, part.name, line)
+        yield Block(
+            _with_numbers(rows.cells, dialect),
+            numbered(part.name, line, rows.line_of),
+            dialect.header,
+            notes=dialect.notes + lines.notes(),
+            decimal=dialect.decimal,
+            share=share,
+        )
+        line, rest, unfinished = line + rows.line_count, rows.rest, len(rows.rest)
 
 
 def _with_numbers(frame: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
@@ -67,8 +75,7 @@ def _parse_quickly(chunk: bytes, dialect: Dialect, last: bool) -> _Rows | None:
         if quote:
             return None
         texts = pl.Series([chunk[:-1].decode()]).str.split("\n").explode(empty_as_null=False)
-        frame = texts.str.strip_suffix("\r").to_frame(next(iter(dialect.schema)))
-        return _Rows(frame, int, len(frame))
+        return _Rows(texts.str.strip_suffix("\r").to_frame(min(dialect.schema)), int, len(texts))
     rest = b""
     if quoted := bool(quote) and quote in chunk:
         if not last:
@@ -94,7 +101,10 @@ def _parse_quickly(chunk: bytes, dialect: Dialect, last: bool) -> _Rows | None:
 
 def _polars_frame(chunk: bytes, dialect: Dialect, quoted: bool) -> pl.DataFrame | None:
     commas = dialect.decimal == ","
-    schemas = [dialect.schema, dict.fromkeys(dialect.schema, pl.String())]
+    schemas: list[dict[str, pl.DataType]] = [
+        dialect.schema,
+        dict.fromkeys(dialect.schema, pl.String()),
+    ]
     # Even with decimal commas, Polars takes the point in 1.234 for a decimal point.
     for schema in schemas[commas and (b"." in chunk or dialect.separator == ",") :]:
         try:
@@ -121,7 +131,8 @@ def _misreads_quotes(frame: pl.DataFrame, dialect: Dialect, line_count: int) -> 
         return True
     spaced = f"^ +{re.escape(dialect.quote)}"
     strings = [cells for cells in frame.get_columns() if cells.dtype == pl.String]
-    return bool(strings) and pl.concat(strings).str.contains(spaced).any()
+    cells = pl.concat(strings or [pl.Series(dtype=pl.String)])
+    return cells.filter(cells.str.starts_with(" ")).str.contains(spaced).any()
 
 
 def _count(chunk: bytes, byte: int) -> int:
@@ -141,10 +152,10 @@ def _single_spaced(chunk: bytes) -> bytes:
     data = np.frombuffer(chunk.replace(b"\t", b" ").replace(b"\r", b" "), np.uint8)
     space = data == ord(" ")
     space[:-1] &= space[1:] | (data[1:] == _NEWLINE)
-    data = data[~space] if space.any() else data
+    data = data.compress(~space) if space.any() else data
     leading = data == ord(" ")
     leading[1:] &= data[:-1] == _NEWLINE
-    return (data[~leading] if leading.any() else data).tobytes()
+    return (data.compress(~leading) if leading.any() else data).tobytes()
 
 
 def _record_shapes(chunk: bytes, separator: str, quote: str) -> tuple[np.ndarray, np.ndarray]:

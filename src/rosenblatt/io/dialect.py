@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 import polars as pl
 
@@ -15,7 +16,7 @@ from rosenblatt.io.records import Record, records
 from rosenblatt.io.sources import HEAD_BYTES
 from rosenblatt.table import fold
 
-_SAMPLE_LINES = 300
+_SAMPLE_LINES = 150
 _FEWEST_SAMPLE_LINES = 8
 _PLAIN_NUMBER = {
     mark: re.compile(rf" *[-+]?(0|[1-9][0-9]*|(?=[{mark}]))([{mark}][0-9]+)?([eE][-+]?[0-9]+)?")
@@ -54,12 +55,13 @@ def sniff(lines: Lines, suffix: str, request: Request) -> Dialect:
     sample = head[:_SAMPLE_LINES]
     quote = '"' if options.quote is None else options.quote
     separator = separator or layout.guess_separator(sample, quote)
-    found = [record for record in records(head, separator, quote) if record.cells]
+    filled = (record for record in records(head, separator, quote) if record.cells)
+    found = list(islice(filled, _SAMPLE_LINES))
     if not found:
         raise DataError(f"{lines.name} has no rows.")
     if cut := next((n for n, record in enumerate(found) if record.cut and n > 1), 0):
         found = found if separator == "\t" else found[:cut]
-    rows = [record.cells for record in found[:_SAMPLE_LINES]]
+    rows = [record.cells for record in found]
     width = layout.usual_width(rows)
     text_model = request.text_column() is not None and options.separator is None
     if text_model and not layout.is_table_of_texts(rows, width, separator, request):
@@ -67,8 +69,8 @@ def sniff(lines: Lines, suffix: str, request: Request) -> Dialect:
     else:
         if options.quote is None:
             quote = _guess_quote(found, separator, width)
-            found = found if quote == '"' else list(records(sample, separator, quote))
-        found = [record for record in found[:_SAMPLE_LINES] if record.cells] or found
+            if quote != '"':
+                found = [r for r in records(sample, separator, quote) if r.cells] or found
         dialect = _table(found, separator, quote, skipped, lines.name, request)
     body = head[dialect.first_line - 1 - skipped :]
     lines.put_back("".join(f"{line}\n" for line in body).encode())
@@ -104,7 +106,7 @@ def _one_text_a_line(head: list[str], suffix: str, skipped: int, request: Reques
     quote = options.quote
     if quote is None:
         quote = '"' if header or suffix in (".csv", ".tsv") else ""
-    note = f"Read one text a line, with {'a' if header else 'no'} header (--header, --no-header)."
+    note = f"Read one text a line, with {layout.header_note(header)}."
     schema: dict[str, pl.DataType] = {request.text_column() or "": pl.String()}
     return Dialect("", quote, True, schema, skipped + header + 1, (note,))
 
@@ -123,10 +125,8 @@ def _table(
     schema, gaps = _fast_schema(names, body, decimal, request)
     line = found[start].line + header * (1 + sum(cell.count("\n") for cell in rows[start]))
     separator_name = next((k for k, v in SEPARATORS.items() if v == separator), repr(separator))
-    notes = [
-        f"Read as {separator_name}-separated text (--separator) with "
-        + ("a header (--no-header)." if header else "no header (--header).")
-    ]
+    style = f"{separator_name}-separated text (--separator)"
+    notes = [f"Read as {style} with {layout.header_note(header)}."]
     if start:
         above, title = skipped + found[start].line, separator.join(rows[0])[:60]
         notes.append(f"Skipped {above} line(s) above the table, from {title!r} (--skip-rows).")

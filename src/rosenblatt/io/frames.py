@@ -48,9 +48,10 @@ def read_parquet(part: Part, request: Request) -> Iterator[Block]:
 def read_json(part: Part, request: Request) -> Iterator[Block]:
     lines = Lines(part, request.options.encoding)
     line = 1
-    while chunk := lines.take(request.chunk_bytes()):
+    chunks = lines.chunks(request.chunk_bytes())
+    for chunk, share in chunks:
         if line == 1 and chunk.lstrip().startswith(b"["):
-            chunk = b"".join([chunk, *iter(lambda: lines.take(request.chunk_bytes()), b"")])
+            chunk = b"".join([chunk, *(more for more, _ in chunks)])
             with library_errors(part.name, "JSON"):
                 frame = _flat(pl.read_json(chunk, infer_schema_length=None), part.name)
             yield Block(frame, counting(f"{part.name}, record"), notes=lines.notes())
@@ -64,7 +65,7 @@ def read_json(part: Part, request: Request) -> Iterator[Block]:
         if len(frame) != len(filled):
             _find_broken_line(chunk, part.name, line)
         where = numbered(part.name, line, filled.item)
-        yield Block(frame, where, notes=lines.notes(), share=lines.share)
+        yield Block(frame, where, notes=lines.notes(), share=share)
         line += len(ends)
 
 

@@ -39,8 +39,8 @@ def looks_like_classes(column: pl.Series) -> bool:
     return infer_kind(distinct) != "date" and _length(distinct) <= 40 * len(distinct)
 
 
-def _length(column: pl.Series) -> float:
-    return column.cast(pl.String).str.len_bytes().sum()
+def _length(column: pl.Series) -> int:
+    return int(column.cast(pl.String).str.len_bytes().sum())
 
 
 def choose_label(frame: pl.DataFrame) -> str:

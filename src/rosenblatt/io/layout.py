@@ -74,7 +74,7 @@ def find_start(rows: Rows, width: int, request: Request) -> tuple[int, bool]:
     classes = {label_key(name) for name in request.like.classes} if request.like else set()
 
     def evidence(index: int) -> int:
-        body = [row for row in rows[index + 1 : index + 200] if len(row) == width]
+        body = [row for row in rows[index + 1 : index + 100] if len(row) == width]
         return _header_evidence(rows[index], body, expected, classes)
 
     start = 0
@@ -98,6 +98,10 @@ def find_start(rows: Rows, width: int, request: Request) -> tuple[int, bool]:
         words = len(set(cells)) == len(cells) and all(map(str.isidentifier, cells))
         return start, words or not TEXT_NAMES.isdisjoint(cells)
     return start, weight > 0
+
+
+def header_note(header: bool) -> str:
+    return "a header (--no-header)" if header else "no header (--header)"
 
 
 def _possible_headers(rows: Rows, width: int) -> list[int]:
@@ -148,12 +152,13 @@ def _header_evidence(row: Sequence[str], body: Rows, expected: set[str], classes
         if _NUMERIC.fullmatch(cell):
             numbers.append(cell)
             continue
-        distinct = set(map(label_key, set(values)))
+        numeric = 2 * sum(bool(_NUMERIC.match(value)) for value in values) > len(values)
+        distinct = set(values) if numeric else set(map(label_key, set(values)))
         if label_key(cell) in distinct or (label_key(cell) in classes - expected):
             over_words -= 2
         elif fold(cell) in expected or (values and fold(cell) in LABEL_NAMES - {"y"}):
             known += 1
-        elif 2 * sum(bool(_NUMERIC.match(value)) for value in values) > len(values):
+        elif numeric:
             over_numbers += not _NUMERIC.match(cell)
         else:
             few = len(distinct) <= len(values) / 3 or (bool(distinct) and distinct <= classes)

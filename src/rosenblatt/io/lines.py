@@ -2,6 +2,8 @@
 
 import codecs
 import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from rosenblatt import limits
 from rosenblatt.errors import DataError
@@ -40,18 +42,23 @@ class Lines:
         self._mac = self._held.count(b"\r") > 2 * self._held.count(b"\n")
         self._held = self._with_newlines(self._held)
 
-    @property
-    def exhausted(self) -> bool:
-        return self._ended and not self._held
+    def chunks(self, size: int) -> Iterator[tuple[bytes, float]]:
+        """Each chunk with the fraction of the file behind it, which is 1 only for the last."""
 
-    @property
-    def share(self) -> float:
-        """The fraction of the file that has been taken, or 0 if its size is unknown."""
-        if self.exhausted or not self._part.size:
-            return float(self.exhausted)
-        return min(self._part.bytes_read / self._part.size, 1) * (
-            1 - len(self._held) / self._length
-        )
+        def following() -> tuple[bytes, float]:
+            chunk = self.take(size)
+            if self._ended and not self._held:
+                return chunk, 1.0
+            read = self._part.bytes_read / self._part.size if self._part.size else 0
+            return chunk, min(read * (1 - len(self._held) / self._length), 0.999)
+
+        # A thread reads ahead, except from a pipe, where it might wait for ever.
+        with ThreadPoolExecutor(1) as pool:
+            chunk, share = following()
+            while chunk:
+                ahead = pool.submit(following) if self._part.size and share < 1 else None
+                yield chunk, share
+                chunk, share = ahead.result() if ahead else following()
 
     def notes(self) -> tuple[str, ...]:
         plain = codecs.lookup(self.encoding or "utf-8").name == "utf-8"

@@ -86,7 +86,7 @@ def _by_position(
 ) -> Match:
     full = _training_order(like)
     unused = {*like.unused, ""}
-    orders = [full, [want for want in full if want is not None]]
+    orders: list[list[str | None]] = [full, [want for want in full if want is not None]]
     orders += [[want for want in order if want not in unused] for order in orders]
     if label or apart:
         orders = orders[1::2]

@@ -122,7 +122,7 @@ def _columns_only(block: Block) -> Block:
 def _joined(tables: list[Table]) -> Table:
     if len(tables) == 1:
         return tables[0]
-    features = [table.X for table in tables]
+    features: list[Any] = [table.X for table in tables]
     if isinstance(features[0], pl.DataFrame):
         X = stacked(features)
     else:

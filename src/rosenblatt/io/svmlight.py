@@ -27,7 +27,7 @@ _LARGEST_CHUNK = 4 * 2**20
 def read_svmlight(part: Part, request: Request) -> Iterator[Block]:
     lines = Lines(part, request.options.encoding)
     line = 1
-    while chunk := lines.take(request.block_bytes or _LARGEST_CHUNK):
+    for chunk, share in lines.chunks(min(request.chunk_bytes(), _LARGEST_CHUNK)):
         if b"#" in chunk or b"q" in chunk:
             chunk = re.sub(rb"#.*|qid:\d+", b"", chunk)
         matrix, labels, filled, count = _parse(chunk) or _refuse(chunk, part.name, line)
@@ -36,7 +36,7 @@ def read_svmlight(part: Part, request: Request) -> Iterator[Block]:
             numbered(part.name, line, filled.item),
             labels=labels if labels.count() else None,
             notes=("Read as svmlight (--format).",),
-            share=lines.share,
+            share=share,
         )
         line += count
 
