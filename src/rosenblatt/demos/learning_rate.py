@@ -66,7 +66,7 @@ def bowl(ax: Axes) -> None:
     entries = []
     for place, (start, product, fate) in enumerate([(-2, 0.4, "settles"), (0.8, 2.27, "diverges")]):
         path = start * (1 - product) ** np.arange(5)
-        look = {"color": plot.style.colour(place), "marker": plot.style.marker(place)}
+        look = plot.style.look(place)
         entries.append(
             (ax.plot(path, path**2 / 2, linestyle="", **look)[0], f"ηλ = {product}: {fate}")
         )

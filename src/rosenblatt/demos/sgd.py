@@ -40,7 +40,7 @@ def demo(page: Section) -> None:
     for place, (name, run) in enumerate(runs.items()):
         scores = run.trace_["coef"] @ X.T + run.trace_["intercept"][:, None]
         losses = ((np.vstack([0 * targets, scores]) - targets) ** 2).mean(axis=1) / 2
-        look = {"color": plot.style.colour(place), "marker": plot.style.marker(place), "ms": 5}
+        look = plot.style.look(place)
         (line,) = ax.plot(
             np.linspace(0, 15, len(losses)), losses, markevery=len(scores) // 15, **look
         )

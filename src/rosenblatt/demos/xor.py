@@ -19,8 +19,8 @@ def demo(page: Section) -> None:
     hulls = X[witness.negative_rows], X[witness.positive_rows]
 
     page.say(
-        "XOR is true when its two inputs differ. The perceptron gets each of the four rows wrong in "
-        "turn, and the four updates cancel: every epoch ends where it began, for ever."
+        "XOR is true when its two inputs differ. The perceptron gets each of the four rows wrong "
+        "in turn, and the four updates cancel: every epoch ends where it began, for ever."
     )
     steps = zip(*(line.trace_[key][:4] for key in ("row", "coef", "intercept")), strict=True)
     page.table(

@@ -39,7 +39,7 @@ def updates(
     replay = Replay(model, X, y, feature_names)
     frames = np.arange(len(replay))
     if len(replay) > max_frames:
-        skipped = np.geomspace(1, len(replay) - max_frames + 1, max_frames).round() - 1
+        skipped = np.linspace(-0.5, 1, max_frames).clip(0) ** 3 * (len(replay) - max_frames)
         frames = np.arange(max_frames) + skipped.astype(int)
     return Updates(replay, style.axes(ax), frames.tolist(), interval, owns_figure=ax is None)
 

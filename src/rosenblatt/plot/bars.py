@@ -35,7 +35,7 @@ def weights(
     ax = style.axes(ax)
     for height, (_, code, length) in enumerate(bars):
         ax.barh(height, length, 0.66, color=style.colour(code), alpha=0.55)
-        ax.plot(length, height, marker=style.marker(code), color=style.colour(code))
+        ax.plot(length, height, **style.look(code))
         side = 1 if length >= 0 else -1
         text, align = style.number(float(f"{length:.3g}")), "left" if side > 0 else "right"
         place = {"xytext": (7 * side, 0), "textcoords": "offset points", "ha": align}

@@ -117,7 +117,7 @@ def traced_regions(
     regions = Regions()
     for code in np.flatnonzero(np.bincount(grid.ravel())):
         # A blur of one cell takes the steps out of the outline.
-        inside = np.pad(grid.T == code, 1, mode="edge").view(np.uint8)
+        inside = np.pad((grid == code).T, 1, mode="edge").view(np.uint8)
         inside = inside[:-2] + 2 * inside[1:-1] + inside[2:]
         inside = inside[:, :-2] + 2 * inside[:, 1:-1] + inside[:, 2:]
         tracer = contour_generator(z=inside, fill_type="ChunkCombinedCode", line_type="Separate")

@@ -48,7 +48,7 @@ def decision_regions(
     wrong = actual != np.concatenate([sample.predicted for sample in samples])
     tested = np.arange(len(actual)) >= len(samples[0].actual)
     shares = view.box.shares(view.points)
-    seen = ((shares >= 0) & (shares <= 1)).all(axis=1)
+    seen: Any = ((shares >= 0) & (shares <= 1)).all(axis=1)
 
     ax = style.axes(ax)
     Backdrop(ax, view.box).show(view.regions)
@@ -65,7 +65,7 @@ def decision_regions(
         entries.append((key("o", "none", style.INK, 10), "mistake"))
     style.label_axes(ax, view.across, view.up)
     if entries:
-        style.legend(ax, entries)
+        style.legend(ax, entries, _emptiest_corner(shares[seen]))
     _annotate(ax, [*view.notes, *_left_out(view.points, seen, samples)])
     return ax
 
@@ -91,6 +91,7 @@ class Backdrop:
         ax.add_collection(self.areas, autolim=False)
         (self.border,) = ax.plot([], [], color=style.INK, linewidth=1.3, gid="boundary")
         ax.set(xlim=(box.low[0], box.high[0]), ylim=(box.low[1], box.high[1]))
+        ax.locator_params(nbins=5)
 
     def show(self, regions: Regions) -> None:
         self.areas.set_paths(list(regions.areas.values()))
@@ -134,6 +135,17 @@ def draw_rows(
     if len(names) > len(entries):
         entries.append((key("", "none"), f"and {len(names) - len(entries)} more"))
     return entries
+
+
+def _emptiest_corner(shares: np.ndarray) -> str:
+    """Matplotlib's own search for a legend's place takes longer than finding the regions."""
+    corners = {
+        "upper left": (0, 1),
+        "lower right": (1, 0),
+        "upper right": (1, 1),
+        "lower left": (0, 0),
+    }
+    return min(corners, key=lambda name: (abs(shares - corners[name]) < 0.3).all(axis=1).sum())
 
 
 def _ring(ax: Axes, points: np.ndarray, size: float) -> None:

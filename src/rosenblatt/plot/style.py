@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -28,6 +29,10 @@ def colour(code: int) -> str:
 
 def marker(code: int) -> str:
     return MARKERS[code % len(MARKERS)]
+
+
+def look(code: int) -> dict[str, Any]:
+    return {"color": colour(code), "marker": marker(code)}
 
 
 def axes(ax: Axes | None) -> Axes:
@@ -63,7 +68,7 @@ def vector(values: Iterable[float]) -> str:
 def literal(*texts: str) -> dict[str, Any]:
     """Text properties that show `texts` as typed: no mathematics, and a font for every letter."""
     families = list(rcParams["font.family"])
-    fonts = [font_manager.findfont(font_manager.FontProperties())]
+    fonts: list[str] = [font_manager.findfont(font_manager.FontProperties())]
     for letter in sorted(set("".join(texts))):
         if letter.isascii() or any(_has(font, letter) for font in fonts):
             continue
@@ -86,11 +91,23 @@ def _font_with(letter: str) -> font_manager.FontEntry | None:
         upright = font.style == "normal" and font.weight in (400, "normal")
         return not upright, "Sans" not in font.name, "Mono" in font.name, " SC" not in font.name
 
-    for font in sorted(font_manager.fontManager.ttflist, key=plainest):
-        # The Last Resort font claims every letter, and draws a box for each.
-        if "LastResort" not in font.name.replace(" ", "") and _has(font.fname, letter):
-            return font
+    for fonts in (lambda: font_manager.fontManager.ttflist, _newly_installed):
+        for font in sorted(fonts(), key=plainest):
+            # The Last Resort font claims every letter, and draws a box for each.
+            if "LastResort" not in font.name.replace(" ", "") and _has(font.fname, letter):
+                return font
     return None
+
+
+@cache
+def _newly_installed() -> list[font_manager.FontEntry]:
+    """Matplotlib lists the fonts once, on its first import ever, and misses any added since."""
+    fonts = font_manager.fontManager.ttflist
+    listed = len(fonts)
+    for file in sorted(set(font_manager.findSystemFonts()) - {font.fname for font in fonts}):
+        with suppress(OSError, RuntimeError):  # Not a font that Matplotlib can draw.
+            font_manager.fontManager.addfont(file)
+    return fonts[listed:]
 
 
 def label_axes(ax: Axes, across: str, up: str) -> None:
@@ -106,11 +123,11 @@ def label_rows(ax: Axes, names: Sequence[str]) -> None:
     ax.tick_params(axis="y", length=0)
 
 
-def legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
-    """Under the axes, where it hides nothing, if the figure's layout will make room there."""
+def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], loc: str = "best") -> None:
+    """Under the axes, where it hides nothing, if the layout will make room. Else at `loc`."""
     names = [name for _, name in entries]
     figure: Any = ax.figure
-    place: dict[str, Any] = {"loc": "best", "framealpha": 0.85}
+    place: dict[str, Any] = {"loc": loc, "framealpha": 0.85}
     if figure.get_layout_engine() is not None:
         letters = 72 * ax.bbox.width / figure.dpi / (0.45 * rcParams["font.size"])
         widths = [len(name.encode("gb18030", "replace")) + 5 for name in names]  # Wide letters: 2.

@@ -5,12 +5,14 @@ All of it is worked out here, so the page's script only swaps one step for anoth
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.markers import MarkerStyle
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D
 
 from rosenblatt.plot import Replay, style
 from rosenblatt.plot.style import number, vector
@@ -44,8 +46,9 @@ def player(model: Any, X: Any, y: Any, feature_names: Sequence[str]) -> dict[str
             {
                 "name": name,
                 "colour": style.colour(code),
-                "key": _markers(code, np.zeros((1, 2)), 5),
-                "points": _markers(code, canvas.at(replay.points[replay.codes == code]), radius),
+                "key": _marker(code, 5),
+                "marker": _marker(code, radius),
+                "points": canvas.at(replay.points[replay.codes == code]).tolist(),
             }
             for code, name in enumerate(replay.classes)
         ],
@@ -83,10 +86,15 @@ def _path(points: np.ndarray) -> str:
     return "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points)
 
 
-def _markers(code: int, centres: np.ndarray, radius: float) -> str:
+def _marker(code: int, radius: float) -> str:
     marker = MarkerStyle(style.marker(code))
-    outline = marker.get_path().transformed(marker.get_transform().scale(40, -40)).to_polygons()[0]
-    return "".join(_path(centre + np.asarray(outline) * radius / 20) + "Z" for centre in centres)
+    outline = (
+        marker.get_path()
+        .transformed(marker.get_transform() + Affine2D().scale(40, -40))
+        .to_polygons()[0]
+    )
+    scale = radius / 20 * style.MARKER_AREAS[code % len(style.MARKERS)] ** 0.5
+    return _path(np.asarray(outline) * scale) + "Z"
 
 
 def _step(model: Any, replay: Replay, canvas: Canvas, index: int) -> dict[str, Any]:
@@ -101,16 +109,23 @@ def _step(model: Any, replay: Replay, canvas: Canvas, index: int) -> dict[str, A
     explain = _one_unit if len(after) == 1 else _several_units
     lines = explain(replay.classes, model.eta0, x, code, before, after)
     (areas, after_path), (_, before_path) = canvas.shapes(after), canvas.shapes(before)
-    if not after_path:
-        lines.append(("Line", "There is no boundary inside the picture now."))
+    for when, weights, path in (("Before", before, before_path), ("After", after, after_path)):
+        if not path:
+            why = "the line is outside the picture" if weights[:, :2].any() else "w = 0, so no line"
+            lines.append((when, f"Not drawn: {why}."))
     return {
         "title": f"Update {step.number} of {len(replay):,}: epoch {step.epoch}, row {step.row}",
-        "lines": lines,
+        "lines": [(name, _unbroken(text)) for name, text in lines],
         "cause": canvas.at(x[:2]).tolist(),
         "areas": areas,
         "before": before_path,
         "after": after_path,
     }
+
+
+def _unbroken(text: str) -> str:
+    """Let a narrow screen wrap a sum only between its terms."""
+    return re.sub(r" (?=×)|(?<=[×=]) |(?<=\d,) (?=[−\d])|(?<=\b[xywb]) (?==)", "\u00a0", text)
 
 
 def _one_unit(
@@ -165,4 +180,4 @@ def _sum(weights: np.ndarray, x: np.ndarray) -> str:
 
 
 def _outcome(lead: float) -> str:
-    return "right" if lead > 0 else "on the boundary" if lead == 0 else "closer, but still wrong"
+    return "right" if lead > 0 else "on the boundary" if lead == 0 else "still wrong"

@@ -23,8 +23,7 @@ for (const player of document.querySelectorAll(".player")) {
     player.querySelectorAll(".area").forEach((area, code) => area.setAttribute("d", step.areas[code]));
     part("before").setAttribute("d", step.before);
     part("after").setAttribute("d", step.after);
-    part("cause").setAttribute("cx", step.cause[0]);
-    part("cause").setAttribute("cy", step.cause[1]);
+    part("cause").setAttribute("transform", `translate(${step.cause})`);
     // A disabled button would drop the focus, and the keys with it.
     part("back").setAttribute("aria-disabled", current === 0);
     part("forward").setAttribute("aria-disabled", current === last);
