@@ -32,7 +32,7 @@ def run():
         "perceptron, 1,000,000 rows": (Perceptron(), clouds, sides),
     }
     empty = seconds(partial(picture, lambda ax: None))
-    yield f"Every picture's time includes {empty * 1e3:.0f} ms that Matplotlib takes for empty axes."
+    yield f"Each time includes {empty * 1e3:.0f} ms that Matplotlib takes for empty axes."
     for name, (model, X, y) in jobs.items():
         model.fit(X, y)
         ours = seconds(partial(picture, partial(plot.decision_regions, model, X, y)), 15)

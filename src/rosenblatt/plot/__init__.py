@@ -4,7 +4,17 @@ from rosenblatt.plot import style
 from rosenblatt.plot.animation import updates
 from rosenblatt.plot.bars import weights
 from rosenblatt.plot.curves import history
+from rosenblatt.plot.data import spread_sample
 from rosenblatt.plot.regions import decision_regions, scatter
 from rosenblatt.plot.replay import Replay
 
-__all__ = ["Replay", "decision_regions", "history", "scatter", "style", "updates", "weights"]
+__all__ = [
+    "Replay",
+    "decision_regions",
+    "history",
+    "scatter",
+    "spread_sample",
+    "style",
+    "updates",
+    "weights",
+]

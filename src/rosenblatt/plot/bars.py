@@ -6,14 +6,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
+from rosenblatt.features.inputs import standard_input
 from rosenblatt.plot import style
 from rosenblatt.plot.regions import key
 
 # A feature's name, the code of the class that it speaks for, and its bar's length.
 Bar = tuple[str, int, float]
+# The names and weights of one unit's strongest features, from the strongest.
+Strongest = list[tuple[str, float]]
+MOST_TEXTS, MOST_LETTERS = 1_000, 200_000
 
 
 def weights(
@@ -21,16 +26,20 @@ def weights(
     ax: Axes | None = None,
     *,
     top: int = 15,
+    X: Any = None,
     feature_names: Sequence[str] | None = None,
 ) -> Axes:
     """Draw the `top` strongest features of a linear model, a pipeline or a `Classifier`.
 
     With two classes, a bar points towards the class that a larger value favours. With more, the
     bars are shared out among the classes, and a bar to the left counts against its class.
+    A `Classifier` keeps no words, so give it some rows `X` in which to find them.
     """
     if top < 1:
         raise ValueError("top must be at least 1.")
-    bars = _from_coefficients(model, top, feature_names)
+    explains = hasattr(model, "encoder_")
+    units = _explained(model, X, top) if explains else _coefficients(model, top, feature_names)
+    bars = _shared_out(units, top)
     classes = [style.class_name(style.short(label)) for label in model.classes_]
     ax = style.axes(ax)
     for height, (_, code, length) in enumerate(bars):
@@ -49,7 +58,7 @@ def weights(
     ax.grid(axis="x", alpha=0.25)
     ax.spines[["top", "right", "left"]].set_visible(False)
     style.label_rows(ax, [style.short(name, 30) for name, _, _ in bars])
-    ax.set_xlabel("weight")
+    ax.set_xlabel("effect on the log-odds" if explains else "weight")
     entries: list[tuple[Artist, str]] = [
         (key(style.marker(code), style.colour(code)), "for " * (len(classes) == 2) + classes[code])
         for code in sorted({code for _, code, _ in bars})
@@ -59,7 +68,53 @@ def weights(
     return ax
 
 
-def _from_coefficients(model: Any, top: int, names: Any) -> list[Bar]:
+def _shared_out(units: list[Strongest], top: int) -> list[Bar]:
+    """Each unit's share of `top`. With more units than that, those with the largest weights."""
+    sizes = [-abs(unit[0][1]) if unit else 0 for unit in units]
+    bars = []
+    for code in sorted(np.argsort(sizes, kind="stable")[:top].tolist()):
+        share = units[code][: max(1, top // len(units))]
+        for name, weight in sorted(share, key=lambda bar: -bar[1]):
+            bars.append((name, code if len(units) > 1 else int(weight >= 0), weight))
+    return bars
+
+
+def _explained(model: Any, X: Any, top: int) -> list[Strongest]:
+    found = model.explain().select("class", "feature", "weight")
+    if texts := model.encoder_.layout.text_names:
+        if X is not None:
+            found = pl.concat([found, _words(model, X, texts)], how="vertical_relaxed")
+        elif found.is_empty():
+            raise ValueError("Text is hashed. Pass some rows as X, in which to find the words.")
+    found = found.filter(pl.col("weight") != 0)
+    found = found.sort(pl.col("weight").abs(), descending=True, maintain_order=True)
+    groups = found.partition_by("class", as_dict=True, include_key=False)
+    labels = model.classes_.tolist()
+    return [
+        groups[label,].head(top).rows() if (label,) in groups else []
+        for label in (labels if len(labels) > 2 else labels[-1:])
+    ]
+
+
+def _words(model: Any, X: Any, texts: list[str]) -> pl.DataFrame:
+    """The mean effect of each word that is not rare, in a sample of the rows."""
+    X = standard_input(X)
+    X = X[np.random.default_rng(0).permutation(len(X))[:MOST_TEXTS]]
+    typed = model.encoder_.layout.typed(X)
+    letters = np.sum([typed[name].str.len_chars().fill_null(0).to_numpy() for name in texts], 0)
+    X = X[: 1 + int(letters.cumsum().searchsorted(MOST_LETTERS))]
+    word = pl.format("“{}”", "value")
+    words = (
+        model.explain(X)
+        .filter(pl.col("feature").is_in(texts))
+        .with_columns(feature=pl.format("{}: {}", "feature", word) if len(texts) > 1 else word)
+        .group_by("class", "feature", maintain_order=True)
+        .agg(weight=pl.col("contribution").mean(), rows=pl.col("row").n_unique())
+    )
+    return words.filter(pl.col("rows") >= min(5, len(X) / 20)).drop("rows")
+
+
+def _coefficients(model: Any, top: int, names: Any) -> list[Strongest]:
     final = model[-1] if hasattr(model, "steps") else model
     if not hasattr(final, "coef_"):
         raise ValueError(f"This {type(final).__name__} has no coef_. Is it fitted, and linear?")
@@ -69,14 +124,13 @@ def _from_coefficients(model: Any, top: int, names: Any) -> list[Bar]:
     names = _input_names(model) if names is None else list(names)
     if names is not None and len(names) != coef.shape[1]:
         raise ValueError(f"There are {len(names)} feature names for {coef.shape[1]} features.")
-    bars = []
-    for unit in sorted(np.argsort(-abs(coef).max(axis=1), kind="stable")[:top]):
-        strongest = np.argsort(-abs(coef[unit]), kind="stable")[: max(1, top // len(coef))]
-        for place in sorted(strongest, key=lambda place: -coef[unit, place]):
-            name = f"feature {place}" if names is None else str(names[place])
-            weight = float(coef[unit, place])
-            bars.append((name, int(unit if len(coef) > 1 else weight >= 0), weight))
-    return bars
+    return [
+        [
+            (f"feature {place}" if names is None else str(names[place]), float(unit[place]))
+            for place in np.argsort(-abs(unit), kind="stable")[:top]
+        ]
+        for unit in coef
+    ]
 
 
 def _input_names(model: Any) -> Any:

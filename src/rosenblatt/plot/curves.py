@@ -58,7 +58,10 @@ def history(models: Any, ax: Axes | None = None, *, metric: str | None = None) -
         )
         remarks = [losses[place]] * mixed + ["diverged"] * diverged[place]
         entries.append((line, names[place] + (f" ({', '.join(remarks)})" if remarks else "")))
-    up = "mistakes" if metric == "mistakes" else "loss" if mixed else f"loss: {losses[0]}"
+    if metric == "loss":
+        up = "loss" if mixed else f"loss: {losses[0]}"
+    else:
+        up = "mistakes" + " and rows within the margin" * any(rule.margin for rule in rules)
     if any(diverged) or mixed:
         ax.set_yscale("log")
         up += " (log scale)"

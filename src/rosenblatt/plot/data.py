@@ -11,6 +11,7 @@ import numpy as np
 from rosenblatt.plot.geometry import for_each_class
 from rosenblatt.plot.style import short
 from rosenblatt.rules.labels import as_labels, encode_labels
+from rosenblatt.table import Schema
 
 FEWEST_OF_A_CLASS = 10
 # Sparse rows wider than this are words or categories, and no two columns make a view of them.
@@ -99,10 +100,15 @@ class Sample:
 
 
 class Columns:
-    """The numeric columns of X as floats, and the way back to input that the model accepts."""
+    """The numeric columns of X as floats, and the way back to input that the model accepts.
 
-    def __init__(self, X: Any, names: Any = None) -> None:
+    A `Classifier`'s `schema` tells which numbers are really row ids or categories.
+    """
+
+    def __init__(self, X: Any, names: Any = None, schema: Schema | None = None) -> None:
         self.X = X
+        self.unused = set(schema.unused if schema else ())
+        self.kinds = schema.columns if schema else {}
         self.keys: list[Any] = []
         self.numbers = np.empty((0, 0))
         self.others: dict[Any, Any] = {}
@@ -113,12 +119,13 @@ class Columns:
         elif X.shape[1] <= WIDEST_DENSE:
             self._read_array(X.toarray())
         self.numbers[~np.isfinite(self.numbers)] = np.nan
-        self.width = len(self.keys) + len(self.others)
+        self.width = len(self.keys) + len(self.others.keys() - self.unused)
         self.names = [key if isinstance(key, str) else f"feature {key}" for key in self.keys]
         if names is not None and self.width:
-            if len(names) != self.width:
-                raise ValueError(f"There are {len(names)} feature names for {self.width} features.")
-            named = dict(zip(getattr(X, "columns", self.keys), names, strict=True))
+            keys = getattr(X, "columns", self.keys)
+            if len(names) != len(keys):
+                raise ValueError(f"There are {len(names)} feature names for {len(keys)} features.")
+            named = dict(zip(keys, names, strict=True))
             self.names = [str(named[key]) for key in self.keys]
 
     def _read_array(self, X: Any) -> None:
@@ -135,7 +142,8 @@ class Columns:
         numbers = []
         for key in X.columns:
             column, kind = X[key], X[key].dtype
-            if kind.is_numeric() if hasattr(kind, "is_numeric") else kind.kind in "iuf":
+            numeric = kind.is_numeric() if hasattr(kind, "is_numeric") else kind.kind in "iuf"
+            if numeric and key not in self.unused and self.kinds.get(key, "number") == "number":
                 self.keys.append(key)
                 numbers.append(np.asarray(column.to_numpy(), float))
             else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.lines import Line2D
 
+from rosenblatt.errors import DataWarning
 from rosenblatt.plot import style
 from rosenblatt.plot.data import Columns, Judge, Sample, labels_of
 from rosenblatt.plot.geometry import Box, Regions
@@ -43,7 +45,9 @@ def decision_regions(
     sets = [(X, y)] if X_test is None else [(X, y), (X_test, y_test)]
     samples = [Sample.of(judge, rows, labels, max_points) for rows, labels in sets]
     features = [features] if isinstance(features, str) else features
-    view = choose_view(judge, samples, features, feature_names)
+    # The model is asked about made-up rows, and its remarks on those are not about the user's data.
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        view = choose_view(judge, samples, features, feature_names)
     actual = np.concatenate([sample.actual for sample in samples])
     wrong = actual != np.concatenate([sample.predicted for sample in samples])
     tested = np.arange(len(actual)) >= len(samples[0].actual)

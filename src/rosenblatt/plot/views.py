@@ -44,7 +44,8 @@ def choose_view(
 ) -> View:
     actual = np.concatenate([sample.actual for sample in samples])
     predicted = np.concatenate([sample.predicted for sample in samples])
-    columns = [Columns(sample.X, names) for sample in samples]
+    schema = getattr(judge.model, "schema_", None)
+    columns = [Columns(sample.X, names, schema) for sample in samples]
     first = columns[0]
 
     def sliced(shown: Sequence[int]) -> Slice:
@@ -58,7 +59,7 @@ def choose_view(
         return sliced(shown).view(actual, predicted)
     if 0 < len(first.keys) <= MOST_SLICED_FEATURES:
         try:
-            if first.width <= 2 and not first.others:
+            if first.width == len(first.keys) <= 2:
                 return sliced(range(first.width)).view(actual, predicted)
             trial = np.arange(len(actual))[:: 1 + len(actual) // TRIAL_ROWS]
             pairs = combinations(sorted(_telling(numbers, predicted)), 2)

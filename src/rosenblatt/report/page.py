@@ -72,9 +72,11 @@ class Section:
         self.blocks[-1][1].append(Picture(name, caption, figure))
         return figure.add_subplot()
 
-    def player(self, model: Any, X: Any, y: Any, feature_names: Sequence[str]) -> None:
+    def player(
+        self, model: Any, X: Any, y: Any, feature_names: Sequence[str], row_numbers: Any = None
+    ) -> None:
         """Step through the updates of a `Perceptron` that was traced on two features."""
-        self.add("player", player(model, X, y, feature_names))
+        self.add("player", player(model, X, y, feature_names, row_numbers))
 
     @property
     def pictures(self) -> list[Picture]:

@@ -24,11 +24,14 @@ LEFT, TOP, WIDTH, HEIGHT = 56, 8, 354, 296
 Line = tuple[str, str]
 
 
-def player(model: Any, X: Any, y: Any, feature_names: Sequence[str]) -> dict[str, Any]:
+def player(
+    model: Any, X: Any, y: Any, feature_names: Sequence[str], row_numbers: Any
+) -> dict[str, Any]:
     replay = Replay(model, X, y, feature_names)
     canvas = Canvas(replay)
     shown = min(len(replay), MOST_STEPS)
-    steps = [_step(model, replay, canvas, index) for index in range(shown)]
+    rows = range(len(replay.codes)) if row_numbers is None else row_numbers
+    steps = [_step(model, replay, canvas, rows, index) for index in range(shown)]
     if shown < len(replay):
         ending = f"The player stops here. The run made {len(replay) - shown:,} more updates."
     elif model.stop_reason_ == "converged":
@@ -97,7 +100,7 @@ def _marker(code: int, radius: float) -> str:
     return _path(np.asarray(outline) * scale) + "Z"
 
 
-def _step(model: Any, replay: Replay, canvas: Canvas, index: int) -> dict[str, Any]:
+def _step(model: Any, replay: Replay, canvas: Canvas, rows: Any, index: int) -> dict[str, Any]:
     step = replay.step(index)
     x, code = np.append(replay.points[step.row], 1.0), int(replay.codes[step.row])
     after, before = step.after, step.before
@@ -114,7 +117,7 @@ def _step(model: Any, replay: Replay, canvas: Canvas, index: int) -> dict[str, A
             why = "the line is outside the picture" if weights[:, :2].any() else "w = 0, so no line"
             lines.append((when, f"Not drawn: {why}."))
     return {
-        "title": f"Update {step.number} of {len(replay):,}: epoch {step.epoch}, row {step.row}",
+        "title": f"Update {step.number} of {len(replay):,}: epoch {step.epoch}, row {rows[step.row]}",
         "lines": [(name, _unbroken(text)) for name, text in lines],
         "cause": canvas.at(x[:2]).tolist(),
         "areas": areas,
