@@ -101,6 +101,25 @@ def test_a_workbook_with_notes_and_a_title(tmp_path):
         read(tmp_path / "a.xlsx", sheet="other")
 
 
+def test_a_far_cell_is_refused_but_a_far_format_is_not(tmp_path):
+    for name, value in (("format.xlsx", None), ("cell.xlsx", 1)):
+        with xlsxwriter.Workbook(tmp_path / name) as book:
+            sheet = book.add_worksheet()
+            for number, row in enumerate(FRAME.rows()):
+                sheet.write_row(number, 0, row)
+            sheet.write(1_000_000, 16_000, value, book.add_format({"bold": True}))
+    assert read(tmp_path / "format.xlsx").X.shape == X.shape
+    with pytest.raises(DataError, match="unpacks to more"):
+        read(tmp_path / "cell.xlsx")
+
+
+def test_columns_of_lists_are_left_out_and_said(tmp_path):
+    FRAME.with_columns(tags=pl.lit(["a"])).write_parquet(tmp_path / "a.parquet")
+    table = read(tmp_path / "a.parquet")
+    assert (table.X.columns, table.y.name) == (["a", "b", "c"], "kind")
+    assert "'tags'" in table.notes[0]
+
+
 def test_json_lines(tmp_path):
     path = tmp_path / "a.jsonl"
     good = '{"p": {"q": NaN}, "v": [1, 2], "y": "NaN!"}\n\n{"p": {"q": 1}, "v": [3, 4], "y": "b"}\n'

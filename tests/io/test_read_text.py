@@ -167,6 +167,7 @@ def test_options_override_each_guess(load):
     [
         (["1.0", "+2", "?"], [1, 2, None]),
         (["0.5", "1"], [0.5, 1.0]),
+        ([str(2**60), str(2**60 + 1)], [str(2**60), str(2**60 + 1)]),
         (["TRUE", "false"], [True, False]),
         (["1", "2", "other"], ["1", "2", "other"]),
         (["Yes", " yes.", "Yes", "None"], ["Yes", "Yes", "Yes", "None"]),
@@ -182,6 +183,7 @@ def test_the_label_is_chosen_and_said(load):
     table = load(text(rows=[["kind", "y", "year"], *rows]))
     assert table.y.name == "kind"
     assert "The label is 'kind' (--label)." in table.notes
+    assert load("x,y,side\n1,2,0\n3,4,1\n1,4,1\n1,2,0\n").y.name == "side"
     assert load(text(), " TOWN").y.name == load(text(), "3").y.name == "town"
     with pytest.raises(DataError, match=r"no column 5.*'size'"):
         load(text(), 5)

@@ -28,12 +28,17 @@ _NUMBER = {
 _HINT_OF_A_KIND = re.compile(r"\d|^(true|false)$", re.IGNORECASE | re.MULTILINE)
 _UNIT = r"\d( [\pL°][\pL°/]{0,7}[23]?)$"
 _DAY_AND_MONTH = r"^(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)\b"
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y")
+_MONTH = (
+    "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?"
+    "|sep(tember)?|oct(ober)?|nov(ember)?|dec(ember)?)"
+)
+_DAYS = ("%m/%d/%y", "%m/%d/%Y", "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d")
+_NAMED_DAYS = ("%d-%B-%y", "%d-%B-%Y", "%d %B %Y", "%B %d, %Y", "%B %d %Y")
 _TIMES = ("", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M %p", " %I:%M:%S %p")
 _DATE = (
-    rf"(?i)^(\d{{4}}[/.-]\d\d?[/.-]\d\d?|\d\d?[/.-]\d\d?[/.-]\d{{4}}|\d\d?/\d\d?/\d\d"
-    rf"|(\d\d?[ -])?({'|'.join(_MONTHS)})[a-z]*[ -](\d\d?,? )?\d{{4}})([ T]\d\d?:[\d:.+ APMZ-]+)?$"
+    r"(?i)^(\d{4}[/.-]\d\d?[/.-]\d\d?|\d\d?[/.-]\d\d?[/.-]\d{4}|\d\d?/\d\d?/\d\d"
+    rf"|\d\d?-{_MONTH}-\d\d(\d\d)?|(\d\d? {_MONTH}|{_MONTH}( \d\d?,?)?) \d{{4}})"
+    r"([ T]\d\d?:[\d:.+ -]+(Z|UTC|AM|PM)?)?$"
 )
 
 
@@ -56,6 +61,11 @@ def kind_of(series: pl.Series) -> Kind:
     if dtype == pl.Boolean:
         return "boolean"
     return "date" if dtype.is_temporal() else "string"
+
+
+def is_plain(series: pl.Series) -> bool:
+    """Whether each cell is a single value, and not a list, bytes or some object."""
+    return not isinstance(series.dtype, pl.List | pl.Array | pl.Struct | pl.Object | pl.Binary)
 
 
 def infer_kind(series: pl.Series) -> Kind:
@@ -94,9 +104,8 @@ def typed(
     `decimal` and `day_first` come from the column itself unless given. A cell that does not fit,
     or could be read in two ways, raises `CellError`.
     """
-    dtype = series.dtype
-    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
-        raise DataError(f"Column {series.name!r} holds {dtype} values, not one plain value a row.")
+    if not is_plain(series):
+        raise DataError(f"Column {series.name!r} holds {series.dtype}, not one plain value a row.")
     kind = kind or infer_kind(series)
     if kind == "number":
         return _numbers(series, decimal)
@@ -273,10 +282,11 @@ def _dates(series: pl.Series, day_first: bool | None) -> pl.Series:
         problem = "may start with the day or with the month"
         _refuse(cells, first != second, problem, "--day-first or --month-first")
     text = cells.str.replace(_DAY_AND_MONTH, "${2}/${1}/${3}" if day_first else "${1}/${2}/${3}")
-    text = text.str.replace(r"(\d)T(\d)", "${1} ${2}")
+    text = text.str.replace(r"(\d)T(\d)", "${1} ${2}").str.strip_suffix(" UTC")
+    text = text.str.replace(r"^(\pL+ \d{4})$", "1 ${1}")
     dates = pl.repeat(None, len(cells), dtype=pl.Datetime("us"), eager=True).alias(cells.name)
     shaped = cells.str.contains(_DATE)
-    for pattern in (day + time for day in ("%m/%d/%y", "%m/%d/%Y", *_DAYS) for time in _TIMES):
+    for pattern in (day + time for day in _DAYS + _NAMED_DAYS for time in _TIMES):
         left = text.filter(shaped & dates.is_null())
         if left.is_empty():
             break
@@ -288,4 +298,5 @@ def _dates(series: pl.Series, day_first: bool | None) -> pl.Series:
 
 def _moments(text: pl.Series, pattern: str) -> pl.Series:
     """Times with an offset come out in UTC."""
-    return text.str.to_datetime(pattern, time_unit="us", strict=False).dt.replace_time_zone(None)
+    moments = text.str.to_datetime(pattern, time_unit="us", strict=False).dt.replace_time_zone(None)
+    return moments.set(moments.dt.year() < 100, None)  # %Y also takes a day for a year.

@@ -18,8 +18,11 @@ from rosenblatt.table import fold
 
 _SAMPLE_LINES = 150
 _FEWEST_SAMPLE_LINES = 8
+_MOST_BLANK_LINES = 1_000_000
 _PLAIN_NUMBER = {
-    mark: re.compile(rf" *[-+]?(0|[1-9][0-9]*|(?=[{mark}]))([{mark}][0-9]+)?([eE][-+]?[0-9]+)?")
+    mark: re.compile(
+        rf" *[-+]?(0|[1-9][0-9]{{0,14}}|(?=[{mark}]))([{mark}][0-9]+)?([eE][-+]?[0-9]+)?"
+    )
     for mark in ".,"
 }
 
@@ -83,7 +86,8 @@ def _head(lines: Lines) -> list[str]:
         if not (chunk := lines.take(HEAD_BYTES)):
             break
         head += chunk.decode().split("\n")[:-1]
-        lines.check_row(len(head) * 64)
+        if len(head) > _MOST_BLANK_LINES:
+            raise DataError(f"{lines.name} starts with over {_MOST_BLANK_LINES:,} blank lines.")
     if sum(len(re.findall("[\0-\b\x0e-\x1a]", line[:999])) for line in head[:3]) > 8:
         raise DataError(f"{lines.name} is not text, nor any other known format. Try --format.")
     return head

@@ -1,21 +1,28 @@
 """Excel and OpenDocument workbooks."""
 
+import fnmatch
+import re
+import zipfile
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any
 
 import fastexcel
 
+from rosenblatt import limits
 from rosenblatt.errors import DataError
 from rosenblatt.io import layout
 from rosenblatt.io.block import Block, Request, column_names, counting, find, listed
-from rosenblatt.io.sources import Part, library_errors
+from rosenblatt.io.sources import HEAD_BYTES, Part, as_file, check_unpacked, library_errors
 
 _SAMPLE_ROWS = 150
+_BYTES_A_CELL = 32
 
 
 def read_excel(part: Part, request: Request) -> Iterator[Block]:
     skipped = request.options.skip_rows or 0
     with library_errors(part.name, "a workbook"):
+        _check_extent(part)
         book = fastexcel.read_excel(part.whole())
         # Each load parses a whole sheet, so the first one bets on a header in the top row.
         sheets = [
@@ -41,6 +48,27 @@ def read_excel(part: Part, request: Request) -> Iterator[Block]:
         notes.append(f"Skipped {first - header} row(s) above the table (--skip-rows).")
     where = counting(f"{part.name}, sheet {sheet.name!r}, row", first + 1)
     yield Block(frame, where, header, notes=tuple(notes))
+
+
+def _check_extent(part: Part) -> None:
+    """A sheet is loaded as a full grid, so one stray cell far away could take all memory."""
+    if not zipfile.is_zipfile(as_file(part.whole())):
+        return
+    with zipfile.ZipFile(as_file(part.whole())) as archive:
+        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+            with archive.open(name) as sheet:
+                head = sheet.read(HEAD_BYTES)
+                # The stated size also counts cells that are only formatted.
+                corner = re.findall(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"', head)
+                if not corner or _grid_bytes(corner) > limits.MAX_UNPACKED_DATA_BYTES:
+                    filled = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>', head + sheet.read())
+                    check_unpacked(_grid_bytes(filled), f"A sheet of {part.name}")
+
+
+def _grid_bytes(cells: list[tuple[bytes, bytes]]) -> int:
+    letters = {column for column, _ in cells}
+    width = max((reduce(lambda n, c: 26 * n + c - 64, name, 0) for name in letters), default=0)
+    return _BYTES_A_CELL * width * max((int(row) for _, row in cells), default=0)
 
 
 def _candidates(sheets: list[str], name: str, wanted: str | int | None) -> list[str]:

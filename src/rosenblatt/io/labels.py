@@ -23,8 +23,6 @@ def label_key(label: object) -> str:
 
 def looks_like_classes(column: pl.Series) -> bool:
     """Whether a column holds a few short words or small whole numbers, over and over."""
-    if column.dtype.is_nested() or column.dtype == pl.Binary:
-        return False
     values = column.gather_every(len(column) // _ROWS_SEEN + 1).drop_nulls()
     distinct = values.unique()
     if column.null_count() > 0.9 * len(column):
@@ -47,7 +45,6 @@ def choose_label(frame: pl.DataFrame) -> str:
     """The column named like a label, else the last, unless another looks more like classes."""
     names = frame.columns
     named = [name for name in names if fold(name) in LABEL_NAMES]
-    # Beside x, a column y may be a coordinate.
     sure = [name for name in named if fold(name) != "y"]
     if sure:
         return next((name for name in sure[::-1] if looks_like_classes(frame[name])), sure[-1])
@@ -57,7 +54,9 @@ def choose_label(frame: pl.DataFrame) -> str:
         first, second = (_length(column.head(_ROWS_SEEN)) for column in frame)
         last = [names[0]] if second > 2 * first and frame[last[0]].str.contains(" ").any() else last
     likely = [name for name in names if fold(name) in _LIKELY_NAMES]
-    for name in [*named, *last, *likely, *words[:100], *names[:100]]:
+    # Beside x, a column y may be a coordinate.
+    order = [*last, *named] if "x" in map(fold, names) else [*named, *last]
+    for name in [*order, *likely, *words[:100], *names[:100]]:
         if looks_like_classes(frame[name]):
             return name
     return named[0] if named else last[0]
@@ -151,6 +150,9 @@ def _label_kind(column: pl.Series) -> Kind:
     distinct = typed(column.unique(), "string").drop_nulls()
     if distinct.is_empty():
         return "string"
-    if not _lenient(distinct).has_nulls():
+    numbers = _lenient(distinct)
+    if (
+        not numbers.has_nulls() and (numbers.abs() < 2**53).all()
+    ):  # Floats would merge longer codes.
         return "number"
     return "boolean" if infer_kind(distinct) == "boolean" else "string"

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+import polars as pl
+
 from rosenblatt import limits
 from rosenblatt.errors import DataError
 from rosenblatt.io.sources import HEAD_BYTES, Part
@@ -52,11 +54,12 @@ class Lines:
             read = self._part.bytes_read / self._part.size if self._part.size else 0
             return chunk, min(read * (1 - len(self._held) / self._length), 0.999)
 
-        # A thread reads ahead, except from a pipe, where it might wait for ever.
+        # A thread reads ahead where that pays, but not from a pipe, where it might wait for ever.
+        threaded = self._part.size and (self._part.packed or pl.thread_pool_size() > 2)
         with ThreadPoolExecutor(1) as pool:
             chunk, share = following()
             while chunk:
-                ahead = pool.submit(following) if self._part.size and share < 1 else None
+                ahead = pool.submit(following) if threaded and share < 1 else None
                 yield chunk, share
                 chunk, share = ahead.result() if ahead else following()
 

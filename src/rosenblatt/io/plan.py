@@ -6,9 +6,9 @@ from dataclasses import replace
 import polars as pl
 
 from rosenblatt.errors import DataError
-from rosenblatt.features.cells import CellError, infer_kind, is_day_first, typed
+from rosenblatt.features.cells import CellError, infer_kind, is_day_first, is_plain, typed
 from rosenblatt.io.block import Block, Request, find, listed, positional_name
-from rosenblatt.io.labels import Labels, choose_label
+from rosenblatt.io.labels import LABEL_NAMES, Labels, choose_label
 from rosenblatt.io.matching import match_columns
 from rosenblatt.table import Kind, Table, fold
 
@@ -101,13 +101,18 @@ class Plan:
         }
         if empty := [name for name in frame.columns if name not in columns]:
             self._notes.append(f"Left out {listed(empty)}: no name, and few values or none.")
+        if opaque := [name for name, cells in columns.items() if not is_plain(cells)]:
+            self._notes.append(f"Left out {listed(opaque)}: lists or bytes, not plain values.")
+            columns = {name: cells for name, cells in columns.items() if is_plain(cells)}
         if len(columns) < 2 - apart:
             raise DataError(
                 f"{self._name} has {len(columns)} column(s), too few for features and a label. "
                 "Check --separator and --format."
             )
         if self._label is None and not apart:
-            self._label = choose_label(frame.drop(empty) if empty else frame)
+            if lists := [name for name in opaque if fold(name) in LABEL_NAMES]:
+                raise DataError(f"{self._name}: {lists[0]!r} holds lists, not one label a row.")
+            self._label = choose_label(frame.drop(empty + opaque) if empty or opaque else frame)
             self._notes.append(f"The label is {self._label!r} (--label).")
         columns.pop(self._label or "", None)
         self._sources = {name: name for name in columns}

@@ -59,6 +59,8 @@ def _quoted(lines: list[str], start: int, separator: str, quote: str) -> tuple[R
         except csv.Error as error:
             literal.cut = "end of data" in str(error)
             literal.open = literal.cut or reader.line_num > 1
+            if literal.cut:
+                break
             continue
         # Tab-separated text is seldom quoted: two stray quotes must not swallow the rows between.
         tabs = {line.count("\t") for line in lines[start : start + reader.line_num]}
@@ -75,4 +77,6 @@ def _tidy(line: str, separator: str, quote: str, after_quotes: bool) -> str:
         return line.replace("\t", " ").strip() + "\n"
     if after_quotes:
         line = re.sub(f"(?<={re.escape(quote)}) +(?={re.escape(separator)}|\r?$)", "", line)
-    return re.sub("\r(?!\r*$)", _INNER_CR, line) + "\n"
+    if "\r" in line[:-1]:
+        line = re.sub("\r(?!\r*$)", _INNER_CR, line)
+    return line + "\n"
