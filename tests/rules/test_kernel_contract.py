@@ -3,6 +3,7 @@
 import pickle
 import tracemalloc
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from scipy import sparse
 from sklearn.datasets import make_classification, make_moons
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_info
 
 from rosenblatt import KernelPerceptron
 
@@ -123,6 +125,13 @@ def test_memory_stays_far_below_the_gram_matrix(rows):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 30 * 2**20
+
+
+def test_fits_side_by_side_give_blas_its_threads_back():
+    before = threadpool_info()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda seed: KernelPerceptron(random_state=seed).fit(X, Y), range(16)))
+    assert all(library in threadpool_info() for library in before)
 
 
 def test_the_model_keeps_its_own_copy_of_the_rows():

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import ThreadpoolController
 
 from rosenblatt.engine import kernel_loops
 from rosenblatt.engine.block import raw
@@ -158,16 +156,6 @@ class Kernel:
 
 def dense(X: Any) -> Any:
     return X.toarray() if sparse.issparse(X) else X
-
-
-def one_blas_thread() -> AbstractContextManager[Any]:
-    """Products run in our own threads, with the work that follows them, and obey `n_jobs`."""
-    return _libraries().limit(limits=1, user_api="blas")
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _canonical(X: Any) -> sparse.csr_array:

@@ -12,7 +12,8 @@ import numpy as np
 from rosenblatt.compiled import in_threads
 from rosenblatt.engine import kernel_loops
 from rosenblatt.engine.block import CALL_WORK, Block
-from rosenblatt.engine.kernel_functions import Kernel, Points, one_blas_thread
+from rosenblatt.engine.kernel_functions import Kernel, Points
+from rosenblatt.engine.kernel_threads import one_blas_thread
 
 # Kernel values that one thread holds at a time, and the rows that they may be for.
 BLOCK_CELLS = 2**22
@@ -138,6 +139,9 @@ class Support:
             rows = slice(start, start + size)
             return use(kernel.between(sources, kernel.points(X[rows])), rows)
 
+        if X.shape[0] == 1:
+            yield run(0)
+            return
         starts = range(0, X.shape[0], size)
         with one_blas_thread():
             for first in range(0, len(starts), RUNS_HELD * threads):

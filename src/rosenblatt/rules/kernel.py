@@ -9,18 +9,18 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.metaestimators import available_if
 
-from rosenblatt.compiled import thread_count
 from rosenblatt.engine.block import Block
 from rosenblatt.engine.driver import train
-from rosenblatt.engine.kernel_functions import NAMES, Kernel, one_blas_thread
+from rosenblatt.engine.kernel_functions import NAMES, Kernel
 from rosenblatt.engine.kernel_source import KernelSource
 from rosenblatt.engine.kernel_support import Support
-from rosenblatt.engine.kernel_updates import trace_of, updates_for
-from rosenblatt.engine.state import State, unit_count
+from rosenblatt.engine.kernel_threads import one_blas_thread
+from rosenblatt.engine.kernel_updates import updates_for
+from rosenblatt.engine.state import State
 from rosenblatt.engine.steps import PerceptronSteps
 from rosenblatt.rules import parameters as allow
-from rosenblatt.rules.base import Rule, unchanged_on_error, winners
-from rosenblatt.rules.matrices import as_matrix, check_values
+from rosenblatt.rules.base import unchanged_on_error
+from rosenblatt.rules.kernel_model import KERNEL_NUMBERS, KernelModel, has_rows
 from rosenblatt.rules.perceptron import IMPROVEMENT, Perceptron
 from rosenblatt.rules.progress import epoch_bar
 
@@ -29,18 +29,8 @@ AUTO_MARGIN = 3.0
 # A kernel that bends can learn any noise by heart, so its mistakes never stop falling slowly.
 CURVED_IMPROVEMENT = 0.5
 
-_KERNEL_NUMBERS = {
-    "gamma": allow.POSITIVE | allow.one_of("scale", "auto"),
-    "degree": allow.COUNT,
-    "coef0": allow.Allowed("a number", allow.is_number),
-}
 
-
-def _has_rows(model: KernelPerceptron) -> bool:
-    return not (isinstance(model.kernel, str) and model.kernel == "precomputed")
-
-
-class KernelPerceptron(Rule):
+class KernelPerceptron(KernelModel):
     """α_i += η and b += η y_i whenever y_i (Σ α_j y_j k(x_j, x_i) + b) <= `margin`, with y = ±1.
 
     Parameters
@@ -71,17 +61,13 @@ class KernelPerceptron(Rule):
 
     _allowed: ClassVar = {
         **{name: each for name, each in Perceptron._allowed.items() if name != "init"},
-        **_KERNEL_NUMBERS,
+        **KERNEL_NUMBERS,
         "kernel": allow.one_of(*NAMES) | allow.Allowed("a function", callable),
         "margin": allow.NOT_NEGATIVE | allow.one_of("auto"),
         "keep": allow.one_of("auto", "last", "average", "pocket", "vote"),
         "multiclass": allow.one_of("auto", "ovr", "joint"),
         "cache_size": allow.NOT_NEGATIVE,
     }
-    _support: Support
-    # What margin="auto" stands for at η = 1, and whether predictions are by vote.
-    _usual_margin: float
-    _voting: bool
 
     def __init__(
         self,
@@ -139,7 +125,7 @@ class KernelPerceptron(Rule):
             self._learn(block, 0 if self._support.came_from(block.X) else self._support.n_rows)
         return self
 
-    @available_if(_has_rows)
+    @available_if(has_rows)
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One epoch over these rows. The first call names the `classes`, and settles gamma."""
         with unchanged_on_error(self):
@@ -149,7 +135,7 @@ class KernelPerceptron(Rule):
             self._learn(block, self._support.n_rows, online=True)
         return self
 
-    @available_if(_has_rows)
+    @available_if(has_rows)
     def learn_one(self, x: Any, y: Any) -> Self:
         """Learn one row: a 1-D array, a list, a sparse row, or a dict of named features."""
         row = self._one_row(x)
@@ -162,62 +148,6 @@ class KernelPerceptron(Rule):
                 self.feature_names_in_ = names
         return self
 
-    def predict_one(self, x: Any) -> Any:
-        """The class of one row."""
-        return self.classes_.take(winners(self._scores(self._one_row(x)))).tolist()[0]
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Σ α y k(x_i, x) + b or, with keep="vote", the share of the vote."""
-        self._require_fitted()
-        if not _has_rows(self):  # scikit-learn wants NaN reported before a wrong width.
-            check_values(as_matrix(X))
-        return self._scores(self._matrix(X, reset=False))
-
-    @property
-    def support_(self) -> np.ndarray:
-        """The rows that caused an update, numbered across all calls."""
-        self._require_fitted()
-        return self._support.ids.copy()
-
-    @property
-    def support_vectors_(self) -> Any:
-        self._require_fitted()
-        return self._support.vectors
-
-    @property
-    def dual_coef_(self) -> np.ndarray:
-        """α y, a line for each unit and a column for each support vector."""
-        return self._fitted_state.kept()[:, :-1]
-
-    @property
-    def intercept_(self) -> np.ndarray:
-        return self._fitted_state.kept()[:, -1]
-
-    @property
-    def alpha_(self) -> np.ndarray:
-        """α for each training row; with more than two classes, a line of them for each class."""
-        alpha = np.zeros((len(self.dual_coef_), self._support.n_rows))
-        alpha[:, self._support.ids] = abs(self.dual_coef_)
-        return alpha[0] if len(alpha) == 1 else alpha
-
-    @property
-    def coef_(self) -> np.ndarray:
-        dual_coef = self.dual_coef_
-        if self._support.kernel.function != "linear":
-            raise AttributeError("Only the linear kernel has a coef_.")
-        return dual_coef @ self._support.vectors
-
-    @property
-    def history_(self) -> dict[str, list[Any]]:
-        return {**super().history_, "mistakes": list(self._state.mistakes)}
-
-    @property
-    def trace_(self) -> dict[str, np.ndarray]:
-        state = self._fitted_state
-        if not self.trace or self._support.updates is None:
-            raise AttributeError("Fit with trace=True to have a trace_.")
-        return trace_of(self._support, len(state.weights))
-
     def _start(self, classes: np.ndarray, block: Block) -> None:
         X = _rows_that_count(block).X
         kernel = Kernel.for_rows(X, self.kernel, self.gamma, self.degree, self.coef0)
@@ -225,7 +155,7 @@ class KernelPerceptron(Rule):
         self.classes_ = classes
         self._state = State.zeros(len(classes), 0, allow.seed_from(self.random_state))
         self._support = Support(
-            kernel, vectors if _has_rows(self) else np.empty((0, 0)), np.empty(0, np.int64), 0
+            kernel, vectors if has_rows(self) else np.empty((0, 0)), np.empty(0, np.int64), 0
         )
 
     def _learn(self, block: Block, first_id: int, online: bool = False) -> None:
@@ -280,47 +210,6 @@ class KernelPerceptron(Rule):
         )
         improvement = IMPROVEMENT if linear else CURVED_IMPROVEMENT
         return PerceptronSteps(settings, self.shuffle, 1, self.n_iter_no_change, improvement)
-
-    @property
-    def _threads(self) -> int:
-        """A user's own kernel may not be safe to call from two threads."""
-        return 1 if callable(self._support.kernel.function) else thread_count(self.n_jobs)
-
-    def _scores(self, X: Any) -> np.ndarray:
-        state, threads = self._state, self._threads
-        check_values(X, threads)
-        if self._voting:
-            scores = self._support.votes(X, len(state.weights), state.visits, threads)
-        else:
-            scores = self._support.scores(X, state.kept(), threads)
-        return scores[0] if len(scores) == 1 else np.ascontiguousarray(scores.T)
-
-    def _one_row(self, x: Any) -> Any:
-        row = self._row(x)
-        if len(row) == 1:
-            return row[0][None]
-        return sparse.csr_array((*row, [0, len(row[0])]), (1, self.n_features_in_))
-
-    def _check_loaded(self) -> None:
-        allow.check_parameters(self, self._allowed)
-        support, state, units = self._support, self._state, unit_count(len(self.classes_))
-        allow.check_parameters(support.kernel, _KERNEL_NUMBERS | {"function": allow.one_of(*NAMES)})
-        support.check(self.n_features_in_, units, state.visits)
-        if 0 not in support.vectors.shape:
-            support.vectors = as_matrix(support.vectors)
-            check_values(support.vectors)
-        if (
-            len(self.classes_) < 2
-            or state.planes.shape != (2, units, len(support.ids) + 1)
-            or (self._voting and support.updates is None)
-            or not allow.NOT_NEGATIVE.test(self._usual_margin)
-        ):
-            raise ValueError("The weights do not fit the classes and support vectors.")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = not _has_rows(self)
-        return tags
 
 
 def _rows_that_count(block: Block) -> Block:

@@ -1,0 +1,32 @@
+"""Keeps matrix products on the thread that asks for them.
+
+The kernel code runs each product and the work that follows it in threads of its own, which is
+quicker than the BLAS library's threads and obeys `n_jobs`.
+"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from threading import Lock
+
+from threadpoolctl import ThreadpoolController
+
+# The limit is the whole process's, so the first caller in sets it and the last one out lifts it.
+_lock, _limit, _callers = Lock(), ExitStack(), 0
+_libraries = cache(ThreadpoolController)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    global _callers
+    with _lock:
+        if not _callers:
+            _limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        _callers += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _callers -= 1
+            if not _callers:
+                _limit.close()
