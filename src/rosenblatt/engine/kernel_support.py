@@ -105,7 +105,7 @@ class Support:
         if not (
             ids.ndim == 1
             and ids.dtype == np.int64
-            and (np.diff(ids, prepend=-1, append=self.n_rows) > 0).all()
+            and (np.r_[-1, ids] < np.r_[ids, self.n_rows]).all()
             and (width or self.n_rows == n_features)
             and self.vectors.shape == (len(ids), width)
             and (kernel.centre is None or kernel.centre.shape == (width,))
