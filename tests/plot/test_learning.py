@@ -13,9 +13,7 @@ from sklearn.svm import SVC
 
 from rosenblatt import Adaline, AdalineSGD, Perceptron, plot
 
-pytestmark = pytest.mark.filterwarnings(
-    "ignore::rosenblatt.DivergenceWarning", "ignore:Animation was deleted"
-)
+pytestmark = pytest.mark.filterwarnings("ignore::rosenblatt.DivergenceWarning")
 LI_HANG = np.array([[3, 3], [4, 3], [1, 1]]), [1, 1, -1]
 
 
@@ -61,7 +59,9 @@ def test_history_refuses_what_it_cannot_draw(ax):
 
 def test_updates_show_the_row_and_the_line_before_and_after(ax):
     model = Perceptron(shuffle=False, trace=True).fit(*LI_HANG)
-    plot.updates(model, *LI_HANG, ax).show(6)
+    animation = plot.updates(model, *LI_HANG, ax)
+    ax.figure.draw_without_rendering()
+    animation.show(6)
     assert ax.get_title() == "Update 7 of 7: epoch 5, row 2\nw = (1, 1), b = −3"
     assert line(ax, "cause").tolist() == [[1, 1]]
     assert np.allclose(line(ax, "before").sum(axis=1), [1, 1])
@@ -81,7 +81,9 @@ def test_updates_save_as_a_gif_and_play_in_a_notebook(tmp_path):
 def test_a_long_run_of_three_classes_is_thinned(ax, iris):
     X, y = iris[0].iloc[:, 2:], iris[1]
     model = Perceptron(max_iter=20, trace=True).fit(X, y)
-    frames = plot.updates(model, X, y, ax, max_frames=30).frames
+    animation = plot.updates(model, X, y, ax, max_frames=30)
+    ax.figure.draw_without_rendering()
+    frames = animation.frames
     assert frames[:3] == [0, 1, 2] and frames[-1] == len(model.trace_["row"]) - 1
     assert frames == sorted(set(frames)) and len(frames) == 30
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rosenblatt.report import Section, render
 
-SUBTITLE = "Every number and picture on this page was computed when the page was made."
+SUBTITLE = "The perceptron and ADALINE at work. Every result was computed as this page was made."
 
 
 def write(titles: dict[str, str], folder: Path, show: Callable[[str], None]) -> Path:

@@ -18,6 +18,7 @@ from rosenblatt.plot.regions import key
 Bar = tuple[str, int, float]
 # The names and weights of one unit's strongest features, from the strongest.
 Strongest = list[tuple[str, float]]
+NEGLIGIBLE = 0.005
 MOST_TEXTS, MOST_LETTERS = 1_000, 200_000
 
 
@@ -45,14 +46,17 @@ def weights(
     for height, (_, code, length) in enumerate(bars):
         ax.barh(height, length, 0.66, color=style.colour(code), alpha=0.55)
         ax.plot(length, height, **style.look(code))
+        if len(units) > 1 and height and code != bars[height - 1][1]:
+            ax.axhline(height - 0.5, color="#cccccc", linewidth=0.8)
         side = 1 if length >= 0 else -1
         text, align = style.number(float(f"{length:.3g}")), "left" if side > 0 else "right"
         place = {"xytext": (7 * side, 0), "textcoords": "offset points", "ha": align}
         ax.annotate(text, (length, height), va="center", fontsize="x-small", **place)  # type: ignore[arg-type]
     ax.axvline(0, color=style.INK, linewidth=0.9)
     ax.use_sticky_edges = False
-    ax.margins(x=0.22)
-    ax.set_ylim(max(len(bars), 1) - 0.4, -0.6)
+    ax.margins(x=0.27)
+    spare = max(0, 5 - len(bars)) / 2  # Or a few bars would swell into slabs.
+    ax.set_ylim(len(bars) - 0.4 + spare, -0.6 - spare)
     ax.locator_params(axis="x", nbins=5)
     ax.set_axisbelow(True)
     ax.grid(axis="x", alpha=0.25)
@@ -86,7 +90,7 @@ def _explained(model: Any, X: Any, top: int) -> list[Strongest]:
             found = pl.concat([found, _words(model, X, texts)], how="vertical_relaxed")
         elif found.is_empty():
             raise ValueError("Text is hashed. Pass some rows as X, in which to find the words.")
-    found = found.filter(pl.col("weight") != 0)
+    found = found.filter(pl.col("weight").abs() > NEGLIGIBLE * pl.col("weight").abs().max())
     found = found.sort(pl.col("weight").abs(), descending=True, maintain_order=True)
     groups = found.partition_by("class", as_dict=True, include_key=False)
     labels = model.classes_.tolist()

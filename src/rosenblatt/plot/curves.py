@@ -61,7 +61,7 @@ def history(models: Any, ax: Axes | None = None, *, metric: str | None = None) -
     if metric == "loss":
         up = "loss" if mixed else f"loss: {losses[0]}"
     else:
-        up = "mistakes" + " and rows within the margin" * any(rule.margin for rule in rules)
+        up = "mistakes" + " and near misses" * any(rule.margin for rule in rules)
     if any(diverged) or mixed:
         ax.set_yscale("log")
         up += " (log scale)"

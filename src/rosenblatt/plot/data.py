@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from rosenblatt.features.inputs import standard_input
 from rosenblatt.plot.geometry import for_each_class
 from rosenblatt.plot.style import short
-from rosenblatt.rules.labels import as_labels, encode_labels
+from rosenblatt.practical.targets import distinct_labels
 from rosenblatt.table import Schema
 
 FEWEST_OF_A_CLASS = 10
@@ -41,10 +44,10 @@ def spread_sample(codes: np.ndarray, most: int) -> np.ndarray:
 
 def labels_of(X: Any, y: Any) -> tuple[list[Any], np.ndarray]:
     """The distinct labels, and each row's place among them."""
-    labels = as_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))
-    if not len(labels):
+    n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+    if not n_rows:
         raise ValueError("There are no rows to draw.")
-    distinct, codes = encode_labels(labels)
+    distinct, codes = distinct_labels(y, n_rows)
     return distinct.tolist(), codes
 
 
@@ -67,8 +70,8 @@ class Judge:
         return np.array([self.codes.setdefault(label, len(self.codes)) for label in labels])
 
     def predict(self, X: Any) -> np.ndarray:
-        distinct, codes = encode_labels(np.asarray(self.model.predict(X)).ravel())
-        return self.encode(distinct.tolist())[codes]
+        distinct, codes = labels_of(X, np.asarray(self.model.predict(X)).ravel())
+        return self.encode(distinct)[codes]
 
     def scores(self, X: Any, predicted: np.ndarray) -> tuple[np.ndarray, str]:
         """A column for each class, greatest for the `predicted` one, and what the numbers are."""
@@ -93,6 +96,8 @@ class Sample:
 
     @classmethod
     def of(cls, judge: Judge, X: Any, y: Any, most: int) -> Sample:
+        if isinstance(X, Mapping | pl.LazyFrame):
+            X = standard_input(X)
         distinct, codes = labels_of(X, y)
         rows = spread_sample(codes, most)
         X = take(X, rows)

@@ -57,21 +57,21 @@ def linear_regions(box: Box, corner_scores: np.ndarray) -> Regions:
     """The regions of linear scores, given their values at `box.at(UNIT_SQUARE)`."""
     scores = for_each_class(corner_scores)
     regions = Regions()
-    for code in range(scores.shape[1]):
-        leads = scores[:, [code]] - scores
-        level = ~leads.any(axis=0)
-        if level.all() or level[:code].any():  # There is no line yet, or a twin has this region.
-            continue
+    # Of classes with the same scores, the first wins. If all are the same, there is no line yet.
+    codes = np.sort(np.unique(scores + 0.0, axis=1, return_index=True)[1])
+    for code in codes.tolist() if len(codes) > 1 else []:
+        rivals = codes[codes != code]
+        leads = scores[:, [code]] - scores[:, rivals]
         # Each corner carries its lead over every rival, which is linear along an edge.
-        corners = np.column_stack([UNIT_SQUARE, leads / np.where(level, 1, abs(leads).max(axis=0))])
+        corners = np.column_stack([UNIT_SQUARE, leads / abs(leads).max(axis=0)])
         while len(corners) > 2 and (worst := corners[:, 2:].min(axis=0)).min() < -1e-12:
             corners = _clip(corners, 2 + int(worst.argmin()))
         if len(corners) < 3:
             continue
         outline = np.vstack([corners, corners[:1]])
         regions.areas[code] = Path(box.at(outline[:, :2]), closed=True)
-        ties = (abs(outline[:, 2:]) <= 1e-12) & ~level
-        for edge in np.flatnonzero((ties[:-1] & ties[1:])[:, code:].any(axis=1)):
+        ties = (abs(outline[:, 2:]) <= 1e-12) & (rivals > code)  # So each border is drawn once.
+        for edge in np.flatnonzero((ties[:-1] & ties[1:]).any(axis=1)):
             regions.borders.append(box.at(outline[edge : edge + 2, :2]))
     return regions
 

@@ -164,7 +164,7 @@ def _left_out(points: np.ndarray, seen: np.ndarray, samples: list[Sample]) -> li
     notes = [f"A sample of {len(points):,} from {total:,} rows."] if len(points) < total else []
     reasons = {
         "with a missing value": missing.sum(),
-        "far outside the picture": (~seen & ~missing).sum(),
+        "far outside": (~seen & ~missing).sum(),
     }
     if absent := [f"{count:,} {reason}" for reason, count in reasons.items() if count]:
         notes.append(f"Not drawn: {', '.join(absent)}.")

@@ -127,7 +127,7 @@ class Slice:
             points, box = _in_bands(self.values[:, 0], actual, len(self.judge.codes))
             view = View(points, box, self._regions(box, points), names[0], bands=True)
         else:
-            box = _frame(self.values)
+            box = _frame(self.values, actual)
             view = View(self.values, box, self._regions(box, self.values), names[0], names[1])
         if self.columns.width > len(names):
             drawn = np.flatnonzero(self.complete)
@@ -137,7 +137,7 @@ class Slice:
                 "for each spot."
             )
             if strays:
-                view.notes.append(f"Rows predicted otherwise than their region: {strays:,}.")
+                view.notes.append(f"Rows whose real prediction is not their region's: {strays:,}.")
         return view
 
     def _regions(self, box: Box, points: np.ndarray) -> Regions:
@@ -155,17 +155,21 @@ class Slice:
         return traced_regions(box, self.classify, points)
 
 
-def _frame(points: np.ndarray) -> Box:
+def _frame(points: np.ndarray, actual: np.ndarray) -> Box:
     """A box round the points, less the few so far out that the rest would shrink to a dot."""
-    points = points[~np.isnan(points).any(axis=1)]
-    low, high = np.quantile(points, [0.02, 0.98], axis=0, method="nearest")
+    complete = ~np.isnan(points).any(axis=1)
+    points, actual = points[complete], actual[complete]
+    # However rare and far off a class is, its middle stays in the picture.
+    kept = [np.median(points[actual == code], axis=0) for code in np.unique(actual)]
+    kept += list(np.quantile(points, [0.02, 0.98], axis=0, method="nearest"))
+    low, high = np.min(kept, axis=0), np.max(kept, axis=0)
     reach = np.where(high > low, 2 * (high - low), np.inf)
     return Box.around(points[((points >= low - reach) & (points <= high + reach)).all(axis=1)])
 
 
 def _in_bands(values: np.ndarray, actual: np.ndarray, n_classes: int) -> tuple[np.ndarray, Box]:
     heights = actual + np.random.default_rng(0).uniform(-0.3, 0.3, len(actual))
-    box = _frame(values[:, None])
+    box = _frame(values[:, None], actual)
     low, high = np.append(box.low, -0.5), np.append(box.high, n_classes - 0.5)
     return np.column_stack([values, heights]), Box(low, high)
 
@@ -178,7 +182,7 @@ def _score_view(judge: Judge, samples: list[Sample], actual: np.ndarray) -> View
     if judge.n_known == 3:
         # Only differences decide, and three scores have two: this plane loses nothing.
         points = scores @ np.array([[-1, -0.5], [1, -0.5], [0, 1]])
-        box = _frame(points)
+        box = _frame(points, actual)
         regions = linear_regions(box, box.at(UNIT_SQUARE) @ np.array([[-0.5, 0.5, 0], [0, 0, 1]]))
         across, up = f"{noun}: {names[1]} − {names[0]}", f"{noun}: {names[2]} − mean of the others"
         return View(points, box, regions, across, up, notes=notes)

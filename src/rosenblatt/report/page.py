@@ -75,7 +75,7 @@ class Section:
     def player(
         self, model: Any, X: Any, y: Any, feature_names: Sequence[str], row_numbers: Any = None
     ) -> None:
-        """Step through the updates of a `Perceptron` that was traced on two features."""
+        """Step through the updates of a `Perceptron` traced from zero weights on two features."""
         self.add("player", player(model, X, y, feature_names, row_numbers))
 
     @property

@@ -103,21 +103,19 @@ def _marker(code: int, radius: float) -> str:
 def _step(model: Any, replay: Replay, canvas: Canvas, rows: Any, index: int) -> dict[str, Any]:
     step = replay.step(index)
     x, code = np.append(replay.points[step.row], 1.0), int(replay.codes[step.row])
-    after, before = step.after, step.before
-    if before is None:
-        # The trace starts after the first update. One unit's is easily undone.
-        before = after - model.eta0 * (2 * code - 1) * x if len(after) == 1 else 0 * after
+    after, before = step.after, 0 * step.after if step.before is None else step.before
     noise = 1e-12 * abs(after - before).max()
     before, after = (np.where(abs(weights) < noise, 0.0, weights) for weights in (before, after))
     explain = _one_unit if len(after) == 1 else _several_units
-    lines = explain(replay.classes, model.eta0, x, code, before, after)
+    lines = explain([*map(style.class_name, replay.classes)], model.eta0, x, code, before, after)
     (areas, after_path), (_, before_path) = canvas.shapes(after), canvas.shapes(before)
     for when, weights, path in (("Before", before, before_path), ("After", after, after_path)):
         if not path:
             why = "the line is outside the picture" if weights[:, :2].any() else "w = 0, so no line"
             lines.append((when, f"Not drawn: {why}."))
+    place = f"epoch {step.epoch}, row {rows[step.row]}"
     return {
-        "title": f"Update {step.number} of {len(replay):,}: epoch {step.epoch}, row {rows[step.row]}",
+        "title": f"Update {step.number} of {len(replay):,}: {place}",
         "lines": [(name, _unbroken(text)) for name, text in lines],
         "cause": canvas.at(x[:2]).tolist(),
         "areas": areas,
@@ -137,12 +135,12 @@ def _one_unit(
     y, sign = 2 * code - 1, "+1" if code else "−1"
     (old,), (new,) = before, after
     score, now = _score(old, x), _score(new, x)
-    verdict = "on the wrong side" if y * score < 0 else "on the boundary"
+    verdict = "The row is on the wrong side." if score else "A score of 0 is not good enough."
     step = f"{number(rate)} × ({sign})"
     return [
         ("Row", f"x = {vector(x[:2])} is {classes[code]}, so y = {sign}"),
         ("Score", f"w·x + b = {_sum(old, x)}"),
-        ("Mistake", f"The row is {verdict}."),
+        ("Mistake", verdict),
         ("w + ηyx", f"{vector(old[:2])} + {step} × {vector(x[:2])} = {vector(new[:2])}"),
         ("b + ηy", f"{number(old[2])} + {step} = {number(new[2])}"),
         ("Now", f"The row scores {number(now)}: {_outcome(y * now)}."),

@@ -9,6 +9,7 @@ import polars as pl
 
 from rosenblatt.plot.style import short
 from rosenblatt.report.page import Section
+from rosenblatt.rules.linear import LinearRule
 
 if TYPE_CHECKING:
     from rosenblatt.classifier import Classifier
@@ -105,7 +106,7 @@ def _features(model: Classifier, X: Any) -> list[tuple[str, list[str]]]:
         return [("features", [_cell(" ".join(f"{j + 1}:{x:g}" for j, x in row)) for row in pairs])]
     layout = model.encoder_.layout
     used = layout.used
-    if len(used) > MOST_COLUMNS and hasattr(model.learner_, "learn_one"):
+    if len(used) > MOST_COLUMNS and isinstance(model.learner_, LinearRule):
         parts = model.explain(X).filter(pl.col("feature").is_in(used))
         sizes = parts.group_by("feature", maintain_order=True).agg(
             pl.col("contribution").abs().sum()

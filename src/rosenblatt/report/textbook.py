@@ -8,9 +8,9 @@ import numpy as np
 
 from rosenblatt.plot import spread_sample
 from rosenblatt.plot.style import short
+from rosenblatt.practical.targets import distinct_labels
 from rosenblatt.report.page import Section
 from rosenblatt.report.player import MOST_STEPS
-from rosenblatt.rules.labels import encode_labels
 from rosenblatt.rules.perceptron import Perceptron
 
 if TYPE_CHECKING:
@@ -31,7 +31,8 @@ def textbook_run(model: Classifier, table: Table) -> Section | None:
         return None
     assert table.y is not None
     X = np.column_stack([each.cast(float).to_numpy() for each in layout.typed(table.X).values()])
-    labels, codes = encode_labels(table.y.to_numpy())
+    labels, codes = distinct_labels(table.y, len(table))
+    labels = labels.astype(str) if labels.dtype.kind == "f" else labels  # Rules refuse fractions.
     commonest = np.argsort(-np.bincount(codes), kind="stable")[:MOST_CLASSES]
     rows = np.flatnonzero(np.isfinite(X).all(axis=1) & np.isin(codes, commonest))
     rows = rows[spread_sample(codes[rows], ROWS)]

@@ -78,8 +78,8 @@ def _some(names: Sequence[object]) -> str:
 def _decisions(model: Classifier, table: Table) -> Section:
     section, layout = Section("decisions", "How it decides"), model.encoder_.layout
     caption = (
-        "The finished model's decisions. It may have learned from these rows, so trust the "
-        "accuracy above rather than the number of rings."
+        "The finished model's decisions. It may have learned from these rows, so it can look "
+        "better here than its accuracy above."
     )
     plot.decision_regions(model, table.X, table.y, section.axes("regions", caption, 4.4))
     if isinstance(model.learner_, LinearRule):
@@ -113,7 +113,9 @@ def _training(model: Classifier) -> Section | None:
     if learner.n_iter_ > 1:
         for metric in sorted(learner.history_, reverse=True):
             caption = (
-                "Updates in each epoch." if metric == "mistakes" else "The loss in each epoch."
+                "The rows that caused an update."
+                if metric == "mistakes"
+                else "How far off the scores were."
             )
             plot.history(learner, section.axes(metric, caption, 3.2), metric=metric)
     return section

@@ -1,0 +1,105 @@
+"""The pages in headless Chromium."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from rosenblatt import Classifier, Perceptron
+from rosenblatt.report import Section, render, training_page
+from rosenblatt.table import Table
+
+MARKUP = ["</script><b id=x>", "<img src=x onerror=alert(1)>", "{{7*7}} \"'&amp; $a^$ <!--"]
+
+
+@pytest.fixture(scope="module")
+def li_hang():
+    X, y, section = [[3, 3], [4, 3], [1, 1]], ["yes", "yes", "no"], Section("a", "Example")
+    section.player(Perceptron(shuffle=False, trace=True).fit(X, y), X, y, ["first", "second"])
+    return render("Example", "", [section])
+
+
+@pytest.fixture(scope="module")
+def marked_up():
+    random = np.random.default_rng(0)
+    codes = np.arange(90) % 3
+    names = [MARKUP[0], MARKUP[1] + "w" * 200]
+    X = pl.DataFrame(random.normal(size=(90, 2)) + codes[:, None], names)
+    y = pl.Series(MARKUP[2], np.array(MARKUP)[codes])
+    table = Table(X, y, row_names=pl.Series([MARKUP[1]] * 90))
+    return training_page(Classifier().fit(X, y), table, title=MARKUP[1], notes=MARKUP)
+
+
+def text(page, selector):
+    return " ".join(page.inner_text(selector).split())
+
+
+def update(page):
+    return int(text(page, ".title").split()[1])
+
+
+def test_a_step_shows_the_row_the_sums_and_both_lines(visit, li_hang):
+    page = visit(li_hang)
+    first_line = page.get_attribute(".after", "d")
+    assert first_line and not page.get_attribute(".before", "d")
+    page.click("text=Next")
+    assert text(page, ".title") == "Update 2 of 7: epoch 1, row 2"
+    assert text(page, ".lines") == (
+        "Row x = (1, 1) is no, so y = −1 "
+        "Score w·x + b = 3 × 1 + 3 × 1 + 1 = 7 "
+        "Mistake The row is on the wrong side. "
+        "w + ηyx (3, 3) + 1 × (−1) × (1, 1) = (2, 2) "
+        "b + ηy 1 + 1 × (−1) = 0 "
+        "Now The row scores 4: still wrong."
+    )
+    assert page.get_attribute(".before", "d") == first_line != page.get_attribute(".after", "d")
+    row = page.locator(".rows path").first.bounding_box()
+    ring = page.locator(".cause").bounding_box()
+    assert ring["x"] < row["x"] < ring["x"] + 10 and ring["y"] < row["y"] < ring["y"] + 10
+
+
+def test_buttons_slider_and_keys(visit, li_hang):
+    page = visit(li_hang)
+    page.locator(".slider").fill("5")
+    assert update(page) == 5
+    page.click("text=Back")
+    assert update(page) == 4
+    for start in (".back", ".slider", ".player"):
+        page.focus(start)
+        keys = [("End", 7), ("ArrowRight", 7), ("ArrowLeft", 6), ("Home", 1), ("ArrowRight", 2)]
+        for key, expected in keys:
+            page.keyboard.press(key)
+            assert update(page) == expected == int(page.input_value(".slider"))
+
+
+def test_play_pauses_and_stops_at_the_end(visit, li_hang):
+    page = visit(li_hang)
+    page.click(".play")
+    page.clock.run_for(2300)
+    page.keyboard.press("Space")
+    paused = update(page)
+    page.clock.run_for(5000)
+    assert 3 <= paused == update(page) < 7
+    page.focus(".player")
+    page.keyboard.press("Space")
+    page.clock.run_for(20_000)
+    assert (update(page), text(page, ".play")) == (7, "Play")
+    assert "Converged: epoch 6" in text(page, ".lines")
+
+
+def test_markup_in_names_and_labels_stays_text(visit, marked_up):
+    page = visit(marked_up)
+    page.click("text=Next")
+    assert page.title() == MARKUP[1]
+    assert page.locator("b, img:not([src^='data:'])").count() == 0
+    for part in ("#reading", "#accuracy", "#player", "#mistakes"):
+        assert all(markup in text(page, part) for markup in MARKUP[:2])
+    assert MARKUP[2] in text(page, "header")
+    assert update(page) == 2
+
+
+@pytest.mark.parametrize("width", [320, 390, 1100])
+def test_nothing_spills_over_the_width(visit, marked_up, width):
+    page = visit(marked_up, width)
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate("[...document.images].every(i => i.naturalWidth && i.width > 280)")
+    assert page.locator(".play").bounding_box()["height"] >= 40
