@@ -11,6 +11,7 @@ _HOMES = {
     "AdalineSGD": "rules.adaline_sgd",
     "Classifier": "classifier",
     "DataError": "errors",
+    "DataWarning": "errors",
     "DivergenceWarning": "errors",
     "KernelPerceptron": "rules.kernel",
     "ModelFileError": "errors",
@@ -26,7 +27,22 @@ _SUBMODULES = ("distributed", "plot")
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    pass
+    from rosenblatt import distributed as distributed
+    from rosenblatt import plot as plot
+    from rosenblatt.classifier import Classifier as Classifier
+    from rosenblatt.errors import DataError as DataError
+    from rosenblatt.errors import DataWarning as DataWarning
+    from rosenblatt.errors import DivergenceWarning as DivergenceWarning
+    from rosenblatt.errors import ModelFileError as ModelFileError
+    from rosenblatt.evaluation import evaluate as evaluate
+    from rosenblatt.io.model_file import load as load
+    from rosenblatt.io.model_file import save as save
+    from rosenblatt.io.reader import read as read
+    from rosenblatt.rules.adaline import Adaline as Adaline
+    from rosenblatt.rules.adaline_sgd import AdalineSGD as AdalineSGD
+    from rosenblatt.rules.kernel import KernelPerceptron as KernelPerceptron
+    from rosenblatt.rules.perceptron import Perceptron as Perceptron
+    from rosenblatt.separation import separability as separability
 
 
 def __getattr__(name: str) -> Any:

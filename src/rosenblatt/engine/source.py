@@ -1,4 +1,4 @@
-"""Where the driver's rows are. Files and clusters offer the same two methods as memory does."""
+"""Where the driver's rows are. Files and clusters offer the same methods as memory does."""
 
 from __future__ import annotations
 
@@ -30,6 +30,10 @@ class Source(ABC):
     def epochs(self, steps: Steps, state: State, count: int) -> Iterator[np.ndarray]:
         """Train for `count` epochs, or up to a final one. Yields lines of (loss, mistakes)."""
 
+    @abstractmethod
+    def mapped(self, function: Callable[..., Block], *arguments: Any) -> Source:
+        """The same rows, with each block replaced by `function(block, *arguments)`."""
+
     def watch(self, state: State, trace: Trace | None, pocket: bool) -> None:
         """Have the epochs that follow feed a trace and a pocket."""
         if trace or pocket:
@@ -56,6 +60,9 @@ class InMemory(Source):
 
     def each(self, function: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
         yield function(self.block, *arguments)
+
+    def mapped(self, function: Callable[..., Block], *arguments: Any) -> Source:
+        return InMemory(function(self.block, *arguments))
 
     def epochs(self, steps: Steps, state: State, count: int) -> Iterator[np.ndarray]:
         sweep = Sweep(self.block, steps, state, self.trace, self.pocket)

@@ -71,7 +71,9 @@ class Adaline(LmsRule):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _train(self, source: Source, trace: Trace | None, report: Report) -> StopReason:
+    def _train(
+        self, source: Source, epochs: int, trace: Trace | None, report: Report
+    ) -> StopReason:
         state = self._state
         state.settle()
         quadratic = Quadratic(
@@ -79,7 +81,7 @@ class Adaline(LmsRule):
         )
         rate = None if self.eta0 == "auto" else float(self.eta0)
         with np.errstate(over="ignore", invalid="ignore"):
-            reason = descend(quadratic, state, rate, self.max_iter, self.tol, trace, report)
+            reason = descend(quadratic, state, rate, epochs, self.tol, trace, report)
         state.visits += source.n_rows
         state.changed("last")
         return self._diverged(quadratic.stable_rate()) if reason == "diverged" else reason

@@ -83,8 +83,10 @@ class AdalineSGD(LmsRule):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _train(self, source: Source, trace: Trace | None, report: Report) -> StopReason:
-        return self._run(source, trace, self.max_iter, report)
+    def _train(
+        self, source: Source, epochs: int, trace: Trace | None, report: Report
+    ) -> StopReason:
+        return self._run(source, trace, epochs, report)
 
     def _steps(self, n_rows: int) -> LmsSteps:
         batch_size = int(min(self.batch_size, n_rows))

@@ -37,7 +37,9 @@ class LinearRule(Rule):
     verbose: int
 
     @abstractmethod
-    def _train(self, source: Source, trace: Trace | None, report: Report) -> StopReason:
+    def _train(
+        self, source: Source, epochs: int, trace: Trace | None, report: Report
+    ) -> StopReason:
         """Run the epochs of a fit on `self._state`."""
 
     @abstractmethod
@@ -124,9 +126,9 @@ class LinearRule(Rule):
         classes: np.ndarray,
         coef_init: Any = None,
         intercept_init: Any = None,
-        report: Report | None = None,
+        resume: State | None = None,
     ) -> Self:
-        """Fit on checked rows, wherever they are. `report` hears of each run of epochs."""
+        """Fit on checked rows, wherever they are. `resume` is a checkpoint of this same fit."""
         if self._resumes() and coef_init is None and intercept_init is None:
             self._state = deepcopy(self._state)
             if self._state.stop_reason != "max_iter":
@@ -134,14 +136,14 @@ class LinearRule(Rule):
         else:
             self._start(classes, source.n_features, coef_init, intercept_init)
         trace, start = self._open_trace(), self._state.epochs
+        if resume is not None and resume.planes.shape == self._state.planes.shape:
+            self._state = resume
+        epochs = self.max_iter - (self._state.epochs - start)
         with epoch_bar(bool(self.verbose), type(self).__name__, self.max_iter) as show:
-
-            def report_all(state: State) -> None:
-                show(state.epochs - start, state.losses[-1])
-                if report:
-                    report(state)
-
-            self._finish(self._train(source, trace, report_all), trace)
+            reason = self._train(
+                source, epochs, trace, lambda state: show(state.epochs - start, state.losses[-1])
+            )
+        self._finish(reason, trace)
         if not np.isfinite(self._state.planes).all():
             raise ValueError("The weights overflowed. Use a smaller eta0, or scale X down.")
         return self

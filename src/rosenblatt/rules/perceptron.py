@@ -113,10 +113,12 @@ class Perceptron(LinearRule):
             self._settings(), self.shuffle, threads, self.n_iter_no_change, IMPROVEMENT
         )
 
-    def _train(self, source: Source, trace: Trace | None, report: Report) -> StopReason:
+    def _train(
+        self, source: Source, epochs: int, trace: Trace | None, report: Report
+    ) -> StopReason:
         state, keep = self._state, self.keep
         source.watch(state, trace, pocket=keep == "pocket")
-        reason = train(source, self._steps(), state, self.max_iter, report, keep == "average")
+        reason = train(source, self._steps(), state, epochs, report, keep == "average")
         if reason == "converged" and keep != "average":
             # Later online calls average onward from this answer, not from the way to it.
             state.changed("last")

@@ -1,0 +1,99 @@
+"""Whatever a user passes as X, as one of three things: a Polars frame, an array or a CSR matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from rosenblatt.errors import DataError
+from rosenblatt.limits import MAX_COLUMNS, MAX_FEATURE_INDEX
+from rosenblatt.rules.matrices import as_matrix, check_values
+
+TEXT = "text"
+
+
+def positional_names(width: int) -> list[str]:
+    return [f"column {place + 1}" for place in range(width)]
+
+
+def standard_input(X: Any) -> Any:
+    if isinstance(X, str | bytes):
+        raise DataError("X is a single string. Pass a list of texts, or use rosenblatt.read(path).")
+    if sparse.issparse(X):
+        _check_width(X.shape[-1], MAX_FEATURE_INDEX)
+        X = as_matrix(X, threads=1)
+        check_values(X)
+        return X
+    X = _frame_or_array(X)
+    if 0 in X.shape:
+        raise DataError(f"X has {X.shape[0]} rows and {X.shape[1]} columns: nothing to work on.")
+    _check_width(X.shape[1], MAX_COLUMNS)
+    return X
+
+
+def _check_width(width: int, limit: int) -> None:
+    if width > limit:
+        raise DataError(f"X has {width:,} columns, past the limit of {limit:,}.")
+
+
+def _frame_or_array(X: Any) -> pl.DataFrame | np.ndarray:
+    if isinstance(X, pl.DataFrame):
+        return X
+    if isinstance(X, pl.LazyFrame):
+        return X.collect()
+    if isinstance(X, pl.Series):
+        return X.alias(X.name or TEXT).to_frame()
+    if hasattr(X, "iloc"):
+        return _from_pandas(X)
+    if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
+        names = dict.fromkeys(name for row in X for name in row)
+        X = {name: [row.get(name) for row in X] for name in names}
+    if isinstance(X, Mapping):
+        return pl.DataFrame([_column(str(name), values) for name, values in X.items()])
+    if isinstance(X, list | tuple) and any(isinstance(item, str) for item in X):
+        return _column(TEXT, X).to_frame()
+    array = X.astype(float).filled(np.nan) if np.ma.isMaskedArray(X) else np.asarray(X)
+    if array.ndim == 1 and array.dtype.kind in "OUT":
+        return _column(TEXT, array.tolist()).to_frame()
+    if array.ndim != 2:
+        raise DataError(f"X has shape {array.shape}. It needs a row for each example.")
+    if array.dtype.kind in "biuf":
+        return array
+    columns = zip(positional_names(array.shape[1]), array.T.tolist(), strict=True)
+    return pl.DataFrame([_column(name, values) for name, values in columns])
+
+
+def _from_pandas(X: Any) -> pl.DataFrame:
+    """Column by column, since Polars' own conversion needs PyArrow."""
+    frame = X.to_frame(X.name or TEXT) if X.ndim == 1 else X
+    names = [str(name) for name in frame.columns]
+    if list(frame.columns) == list(range(len(names))):
+        names = positional_names(len(names))
+    if len(set(names)) < len(names):
+        raise DataError("X has two columns with the same name.")
+    columns = []
+    for name, (_, column) in zip(names, frame.items(), strict=True):
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+            columns.append(pl.Series(name, column.to_numpy()))
+        elif column.dtype.kind == "M":
+            columns.append(pl.Series(name, column.to_numpy("datetime64[us]")))
+        else:
+            values = _column(name, column.to_numpy(object, na_value=None).tolist())
+            is_category = column.dtype.name == "category"
+            columns.append(values.cast(pl.String).cast(pl.Categorical) if is_category else values)
+    return pl.DataFrame(columns)
+
+
+def _column(name: str, values: Any) -> pl.Series:
+    kinds = set(map(type, values)) - {type(None)}
+    if not any(issubclass(kind, str) for kind in kinds):
+        return pl.Series(name, values, strict=False)
+    try:
+        return pl.Series(name, values, pl.String)
+    except (TypeError, UnicodeError):  # Numbers or NaN among the strings, or a lone surrogate.
+        cells = [None if cell is None or cell != cell else str(cell) for cell in values]
+        return pl.Series(name, [cell and cell.encode(errors="replace").decode() for cell in cells])

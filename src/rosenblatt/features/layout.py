@@ -1,0 +1,197 @@
+"""The columns that a model takes, and any later input sorted into them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from rosenblatt.errors import DataError
+from rosenblatt.features.categories import Coded, coded
+from rosenblatt.features.cells import infer_kind, typed
+from rosenblatt.features.inputs import TEXT, positional_names, standard_input
+from rosenblatt.features.roles import Role, is_number_id, string_role
+from rosenblatt.features.text import TEXT_WIDTH, hash_texts
+from rosenblatt.table import Kind, fold
+
+# The length of a text's features: it weighs as much as nine standardised columns, or biases.
+TEXT_LENGTH = 3.0
+# A narrow sparse matrix with this share filled is a table of numbers, and gains by centring.
+DENSE_ENOUGH = 0.25
+MAX_DENSE_WIDTH = 1_000
+DATE_PARTS = {"month": "%b", "weekday": "%a", "hour": "%H"}
+MICROSECONDS_A_DAY = 86_400e6
+
+
+@dataclass
+class Columns:
+    """Rows sorted by role, with nothing learned yet. `wide` is hashed text, or sparse input."""
+
+    numbers: np.ndarray
+    categories: list[Coded]
+    wide: Any = None
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+
+@dataclass(eq=False)
+class Layout:
+    """`roles` is empty for a sparse matrix."""
+
+    roles: dict[str, Role]
+    kinds: dict[str, Kind]
+
+    @classmethod
+    def of(cls, X: Any, chosen: Sequence[tuple[Any, Role | None]]) -> Layout:
+        """Guess each column's role, but for those `chosen`. None there means any role but id."""
+        if sparse.issparse(X):
+            width = X.shape[1]
+            if width > MAX_DENSE_WIDTH or X.nnz < DENSE_ENOUGH * X.shape[0] * width:
+                return cls({}, {})
+            X = X[:1].toarray()
+        names = X.columns if isinstance(X, pl.DataFrame) else positional_names(X.shape[1])
+        given = {_named(column, names): role for column, role in chosen}
+        columns = X.get_columns() if isinstance(X, pl.DataFrame) else X.T
+        layout = cls({}, {})
+        for place, (name, column) in enumerate(zip(names, columns, strict=True)):
+            may_be_id = name not in given and len(names) > 1
+            role = given.get(name)
+            layout.kinds[name], layout.roles[name] = (
+                ("string", role) if role else _guess(name, column, may_be_id, place == 0)
+            )
+        if not layout.used:
+            raise DataError("Every column is a row id or ignored, so there is nothing to learn.")
+        return layout
+
+    def named(self, *roles: Role) -> list[str]:
+        return [name for name, role in self.roles.items() if role in roles]
+
+    @cached_property
+    def used(self) -> list[str]:
+        return self.named("number", "category", "date", "text")
+
+    @cached_property
+    def number_names(self) -> list[str]:
+        return self.named("number", "date")
+
+    @cached_property
+    def category_names(self) -> list[tuple[str, str | None]]:
+        """Each column of categories, and the part of a date that it is, if it is one."""
+        parts = [(name, part) for name in self.named("date") for part in DATE_PARTS]
+        return [*((name, None) for name in self.named("category")), *parts]
+
+    @cached_property
+    def text_names(self) -> list[str]:
+        return self.named("text")
+
+    @property
+    def text_width(self) -> int:
+        return TEXT_WIDTH * len(self.text_names)
+
+    def sort(self, X: Any, threads: int) -> Columns:
+        if not self.roles:
+            wide = X if sparse.issparse(X) else standard_input(sparse.csr_array(np.asarray(X)))
+            return Columns(np.empty((X.shape[0], 0)), [], wide)
+        if sparse.issparse(X):
+            X = with_width(X, len(self.roles)).toarray()
+        if isinstance(X, np.ndarray) and len(self.used) == len(self.number_names):
+            X = self._used_of(X)
+            return Columns(X if X.dtype in (np.float32, np.float64) else X.astype(np.float64), [])
+        columns = self.typed(X)
+        numbers = [_as_number(columns[name]) for name in self.number_names]
+        categories = [
+            coded(columns[name] if part is None else _date_part(columns[name], part))
+            for name, part in self.category_names
+        ]
+        texts = [hash_texts(columns[name], threads, length=TEXT_LENGTH) for name in self.text_names]
+        return Columns(
+            pl.DataFrame(numbers).to_numpy() if numbers else np.empty((X.shape[0], 0)),
+            categories,
+            sparse.hstack(texts, "csr") if len(texts) > 1 else next(iter(texts), None),
+        )
+
+    def typed(self, X: Any) -> dict[str, pl.Series]:
+        """The used columns of X under our names, each as the kind it had in training."""
+        if not isinstance(X, pl.DataFrame):
+            X = with_width(X, len(self.roles)).toarray() if sparse.issparse(X) else X
+            X = pl.DataFrame(self._used_of(X), self.used, orient="row")
+        found = self._match(X.get_columns())
+        return {
+            name: column.cast(pl.String)
+            if self.roles[name] == "text"
+            else typed(column, self.kinds[name])
+            for name, column in ((name, found[name].alias(name)) for name in self.used)
+        }
+
+    def _match(self, columns: list[pl.Series]) -> dict[str, pl.Series]:
+        exact = {column.name: column for column in columns}
+        if all(name in exact for name in self.used):
+            return exact
+        folded = {fold(name): column for name, column in exact.items()}
+        found = {name: exact.get(name, folded.get(fold(name))) for name in self.used}
+        missing = [name for name, column in found.items() if column is None]
+        if not missing:
+            return {name: column for name, column in found.items() if column is not None}
+        if len(columns) == 1 and self.used == self.text_names == missing[:1]:
+            return {missing[0]: columns[0]}
+        if len(columns) == len(self.roles) and (_unnamed(list(exact)) or _unnamed(self.used)):
+            return dict(zip(self.roles, columns, strict=True))
+        more = f" and {len(missing) - 10} more" if len(missing) > 10 else ""
+        raise DataError(f"The data lacks the columns {', '.join(map(repr, missing[:10]))}{more}.")
+
+    def _used_of(self, X: np.ndarray) -> np.ndarray:
+        if X.shape[1] == len(self.used):
+            return X
+        if X.shape[1] != len(self.roles):
+            raise DataError(f"X has {X.shape[1]} columns, but the model takes {len(self.roles)}.")
+        return X[:, [role not in ("id", "ignored") for role in self.roles.values()]]
+
+
+def with_width(X: Any, width: int) -> Any:
+    """Features that training never saw have no weight, so they are cut off."""
+    if X.shape[1] > width:
+        return X[:, :width]
+    return sparse.csr_array((X.data, X.indices, X.indptr), (X.shape[0], width))
+
+
+def _guess(name: str, column: Any, may_be_id: bool, first: bool) -> tuple[Kind, Role]:
+    if isinstance(column, np.ndarray):
+        return "number", "id" if may_be_id and is_number_id(name, column, first) else "number"
+    kind = "string" if name == TEXT and column.dtype == pl.String else infer_kind(column)
+    if kind == "string":
+        is_category = column.dtype != pl.String
+        return kind, "category" if is_category else string_role(column, alone=not may_be_id)
+    if kind == "number" and may_be_id:
+        values = typed(column, kind).to_numpy()
+        return kind, "id" if is_number_id(name, values, first) else "number"
+    return kind, "date" if kind == "date" else "number"
+
+
+def _named(column: Any, names: list[str]) -> str:
+    """The column that a name, or a position from 1, stands for."""
+    for name in names:
+        if fold(name) == fold(column):
+            return name
+    if str(column).isdecimal() and f"column {column}" in names:
+        return f"column {column}"
+    raise DataError(f"There is no column {column!r}. The columns are {', '.join(names[:30])}.")
+
+
+def _unnamed(names: list[str]) -> bool:
+    return all(name.removeprefix("column ").isdecimal() for name in names)
+
+
+def _as_number(column: pl.Series) -> pl.Series:
+    if column.dtype.is_temporal():
+        return column.cast(pl.Datetime("us")).to_physical() / MICROSECONDS_A_DAY
+    return column if column.dtype.is_float() else column.cast(pl.Float64)
+
+
+def _date_part(column: pl.Series, part: str) -> pl.Series:
+    return column.cast(pl.Datetime("us")).dt.to_string(DATE_PARTS[part])

@@ -1,0 +1,1 @@
+"""The parts of `Classifier`: labels, folds, fitting, calibration, corrections, explanations."""

@@ -1,0 +1,106 @@
+"""Raw scores to log-odds and decisions, fitted on scores of rows that the weights never saw."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rosenblatt.errors import DataWarning
+
+# With fewer held-out rows, moving the boundary would follow noise.
+ROWS_TO_CENTRE = 500
+MOST_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Log-odds are `scale` * (raw - `centre`). Two classes part at the raw score `threshold`."""
+
+    scale: float
+    centre: float = 0.0
+    threshold: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not (self.scale > 0 and np.isfinite([self.scale, self.centre, self.threshold]).all()):
+            raise ValueError("The calibration is not finite.")
+
+    def decisions(self, raw: np.ndarray) -> np.ndarray:
+        return self.scale * (raw[:, 0] - self.threshold if raw.shape[1] == 1 else raw)
+
+    def probabilities(self, raw: np.ndarray) -> np.ndarray:
+        logits = self.scale * (raw - self.centre)
+        if raw.shape[1] > 1:
+            return _softmax(logits)
+        with np.errstate(over="ignore"):
+            return 1 / (1 + np.exp(logits * [1, -1]))
+
+
+def calibrate(raw: np.ndarray, codes: np.ndarray, may_centre: bool) -> Calibration:
+    """Platt's sigmoid (1999) for two classes, and a temperature for more, by Newton's method.
+
+    Platt's softened targets keep the scale finite when no held-out row is wrong.
+    """
+    step = 1 + len(raw) // MOST_ROWS
+    raw, codes = raw[::step], codes[::step]
+    unit = float(np.abs(raw).mean()) or 1.0
+    lone = raw.shape[1] == 1
+    scores = np.hstack([np.zeros_like(raw), raw]) / unit if lone else raw / unit
+    n_classes = scores.shape[1]
+    doubt = 1 / (np.bincount(codes, minlength=n_classes)[codes, None] + 2)
+    targets = np.where(codes[:, None] == np.arange(n_classes), 1 - doubt, doubt / (n_classes - 1))
+    centres = lone and may_centre and len(raw) >= ROWS_TO_CENTRE
+    # Classes first, so that sums over classes are sums of long rows.
+    terms = np.array(
+        [scores.T, np.broadcast_to([[0.0], [1.0]], scores.T.shape)] if centres else [scores.T]
+    )
+    fitted = _newton(terms, targets.T)
+    if fitted[0] < 0.25:  # Scores that say next to nothing must not move the boundary.
+        return Calibration(max(_newton(terms[:1], targets.T)[0], 1e-3) / unit)
+    centre = -fitted[1] / fitted[0] * unit if centres else 0.0
+    return Calibration(fitted[0] / unit, centre, centre)
+
+
+def _newton(terms: np.ndarray, targets: np.ndarray) -> list[float]:
+    """The weights of `terms` whose softmax best fits `targets`. From zero, steps do not overshoot."""
+    weights, flat = np.zeros(len(terms)), terms.reshape(len(terms), -1)
+    wanted = flat @ targets.ravel()
+    for _ in range(50):
+        chances = _softmax(np.tensordot(weights, terms, 1), axis=0)
+        weighted = terms * chances
+        means = weighted.sum(axis=1)
+        curve = weighted.reshape(flat.shape) @ flat.T - means @ means.T
+        step = np.linalg.solve(curve + 1e-6 * np.eye(len(terms)), wanted - means.sum(axis=1))
+        weights += step
+        if np.abs(step).max() < 1e-3:
+            break
+    return weights.tolist()
+
+
+def _softmax(logits: np.ndarray, axis: int = 1) -> np.ndarray:
+    powers = np.exp(logits - logits.max(axis=axis, keepdims=True))
+    return powers / powers.sum(axis=axis, keepdims=True)
+
+
+def limit_false_positives(
+    calibration: Calibration, negatives: np.ndarray, positive: int, rate: float
+) -> Calibration:
+    """Move the threshold to where at most `rate` of rows like `negatives` are expected past it."""
+    sign = 2 * positive - 1
+    if not len(negatives):
+        return calibration
+    # A new score passes the k-th highest of n with probability k / (n + 1).
+    rank = max(1, int(rate * (len(negatives) + 1)))
+    edge = np.sort(sign * negatives)[-rank]
+    return replace(calibration, threshold=float(sign * np.nextafter(edge, np.inf)))
+
+
+def warn_if_too_few(n_negatives: int, rate: float) -> None:
+    if rate * (n_negatives + 1) < 1:
+        warnings.warn(
+            f"{n_negatives:,} held-out negative rows can vouch for a false-positive rate of "
+            f"{1 / (n_negatives + 1):.2%}, not {rate:.2%}. The threshold clears them all.",
+            DataWarning,
+            stacklevel=2,
+        )

@@ -1,0 +1,163 @@
+"""Fitting a learner to encoded rows, and the default learner's settings."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+
+from rosenblatt.engine.block import Block, scores_of, squared_norms
+from rosenblatt.engine.source import InMemory, Source
+from rosenblatt.engine.state import State
+from rosenblatt.features.encoder import Encoder
+from rosenblatt.features.layout import TEXT_LENGTH
+from rosenblatt.rules.labels import class_factors
+from rosenblatt.rules.linear import LinearRule
+from rosenblatt.rules.parameters import check_parameters
+from rosenblatt.rules.perceptron import Perceptron
+
+# Enough epochs for this many row visits, or this many multiply-adds, within these bounds.
+VISITS = 50_000
+WORK = 4_000_000
+FEWEST_EPOCHS, MOST_EPOCHS = 5, 100
+# With this many visits the average has settled, however few the epochs.
+AMPLE_VISITS = 5_000_000
+FEW_ROWS = 100
+NARROW = 2_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What `Classifier`'s parameters ask of each learner that it fits."""
+
+    learner: Any
+    max_iter: int | None
+    class_factors: np.ndarray | None
+    seed: int
+    threads: int
+
+    def new_learner(self, n_rows: int, work: int, mean_norm: float) -> Any:
+        """A copy of the given learner, or the default: an averaged margin perceptron.
+
+        That is stochastic descent on the hinge loss, regularised by stopping: each row can add
+        at most `epochs` steps against a margin, as an SVM's C bounds its multiplier. The margin
+        keeps their ratio the same for any number of epochs, and is looser on a handful of rows.
+        """
+        if self.learner is not None:
+            return self._copy()
+        epochs = int(np.clip(min(VISITS // n_rows, WORK // work), FEWEST_EPOCHS, MOST_EPOCHS))
+        epochs = self.max_iter or min(epochs, max(2, -(-AMPLE_VISITS // n_rows)))
+        margin = max(epochs, FEWEST_EPOCHS) * max(mean_norm, 1.0) ** 0.5 / 3
+        return Perceptron(
+            max_iter=epochs,
+            margin=margin * min(1, n_rows / FEW_ROWS),
+            keep="average",
+            multiclass="joint",
+            n_iter_no_change=None,
+            random_state=self.seed,
+            n_jobs=self.threads,
+        )
+
+    def _copy(self) -> Any:
+        learner = clone(self.learner)
+        if getattr(learner, "class_weight", None) is not None:
+            learner.class_weight = None  # It is in `class_factors`, since the learner sees codes.
+        return learner
+
+    def weigh(self, block: Block) -> Block:
+        if self.class_factors is None:
+            return block
+        weights = self.class_factors[block.codes]
+        given = block.row_weights
+        return replace(block, row_weights=weights * given if len(given) else weights)
+
+    def fit_block(self, block: Block, encoder: Encoder, n_classes: int) -> Any:
+        block = self.weigh(block)
+        if self.learner is None or isinstance(self.learner, LinearRule):
+            return self.fit_source(InMemory(block), encoder, n_classes)
+        weights = {"sample_weight": block.row_weights} if len(block.row_weights) else {}
+        return self._copy().fit(_for_any_learner(block.X), block.codes, **weights)
+
+    def fit_source(
+        self, source: Source, encoder: Encoder, n_classes: int, resume: State | None = None
+    ) -> LinearRule:
+        """`resume` is a checkpoint of this same fit."""
+        emphasis = None
+        if encoder.layout.text_names:
+            emphasis = _emphasis(source.total(_presence, n_classes), encoder)
+            source = source.mapped(_emphasised, emphasis)
+        mean_norm = source.total(_total_norm, self.threads) / source.n_rows
+        learner = self.new_learner(source.n_rows, source.work, mean_norm)
+        check_parameters(learner, learner._allowed)
+        learner._fit_source(source, np.arange(n_classes), resume=resume)
+        # Online learning goes on from the answer, which then weighs as much as one epoch.
+        state = learner._state
+        state.settle(visits=source.n_rows)
+        if emphasis is not None:
+            state.weights[:, :-1] *= emphasis
+        return learner
+
+
+def factors_for(class_weight: Any, classes: np.ndarray, counts: np.ndarray) -> np.ndarray | None:
+    return None if class_weight is None else class_factors(class_weight, classes, counts)
+
+
+def raw_scores(learner: Any, X: Any, n_classes: int, threads: int) -> np.ndarray:
+    """A column for each class, or one for two classes."""
+    if isinstance(learner, LinearRule):
+        return scores_of(X, learner._state.kept(), threads)[0]
+    found = learner.decision_function(_for_any_learner(X)).reshape(X.shape[0], -1)
+    if len(learner.classes_) == n_classes:
+        return found
+    # A fold lacked a class, which therefore scores lowest.
+    found = np.hstack([-found, found]) if found.shape[1] == 1 else found
+    scores = np.full((len(found), n_classes), found.min() - 1.0)
+    scores[:, learner.classes_] = found
+    return scores
+
+
+def _for_any_learner(X: Any) -> Any:
+    return X.toarray() if sparse.issparse(X) and X.shape[1] <= NARROW else X
+
+
+def _total_norm(block: Block, threads: int) -> float:
+    return float(squared_norms(block.X, threads).sum())
+
+
+def _presence(block: Block, n_classes: int) -> np.ndarray:
+    """For each class, how many rows have each feature; then the features' squares and the rows."""
+    X, width = block.X, block.X.shape[1]
+    cells = np.repeat(block.codes.astype(np.intp) * width, np.diff(X.indptr)) + X.indices
+    found = np.zeros((n_classes + 1, width + 1))
+    found[:-1, :-1] = np.bincount(cells, minlength=n_classes * width).reshape(n_classes, width)
+    found[-1, :-1] = np.bincount(X.indices, X.data**2, width)
+    found[-1, -1] = X.shape[0]
+    return found
+
+
+def _emphasis(presence: np.ndarray, encoder: Encoder) -> np.ndarray:
+    """Stretch each text feature by how unevenly the classes use it (Wang and Manning, 2012).
+
+    The stretch is folded into the weights afterwards, so only training knows of it.
+    """
+    seen = encoder.wide.start + np.flatnonzero(presence[-1, encoder.wide])
+    emphasis = np.ones(encoder.width, np.float32)
+    counts = presence[:-1, seen]
+    counts = counts[counts.any(axis=1)] + 0.5
+    if len(counts) > 1:
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        stretch = np.sqrt(np.log(shares.max(axis=0) / shares.min(axis=0)))
+        if length := np.dot(stretch**2, presence[-1, seen]) / presence[-1, -1]:
+            wanted = TEXT_LENGTH**2 * len(encoder.layout.text_names)
+            emphasis[seen] = stretch * np.sqrt(wanted / length)
+    return emphasis
+
+
+def _emphasised(block: Block, emphasis: np.ndarray) -> Block:
+    X = block.X
+    values = emphasis.take(X.indices)
+    values *= X.data
+    return replace(block, X=sparse.csr_array((values, X.indices, X.indptr), X.shape))
