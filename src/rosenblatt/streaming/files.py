@@ -1,0 +1,74 @@
+"""Files read whole if they fit in a memory budget, and otherwise block by block."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+import psutil
+
+from rosenblatt.errors import DataError
+from rosenblatt.io.reader import _joined as joined
+from rosenblatt.io.reader import parts, read, read_blocks, unpacked_size
+from rosenblatt.table import Schema, Table
+
+# Training in memory holds the table, its numbers, and the features of two fits.
+COPIES = 4
+# Parsing and hashing take many times a block's size.
+BLOCKS_IN_BUDGET = 24
+SMALLEST_BLOCK, LARGEST_BLOCK = 2**14, 2**25
+
+Blocks = Iterator[tuple[Table, float]]
+
+
+@dataclass
+class Files:
+    """A source with its reading options. `memory` is in bytes: by default, half of what is free."""
+
+    source: str
+    label: str | int | None = None
+    like: Schema | None = None
+    memory: int | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def budget(self) -> int:
+        return self.memory or int(psutil.virtual_memory().available // 2)
+
+    @property
+    def block_bytes(self) -> int:
+        return min(max(self.budget // BLOCKS_IN_BUDGET, SMALLEST_BLOCK), LARGEST_BLOCK)
+
+    def whole(self) -> Table:
+        return read(self.source, self.label, like=self.like, **self.options)
+
+    def blocks(self) -> Blocks:
+        return read_blocks(
+            self.source, self.label, like=self.like, block_bytes=self.block_bytes, **self.options
+        )
+
+    def whole_if_it_fits(self) -> Table | Blocks:
+        room, size = self.budget // COPIES, unpacked_size(self.source)
+        if size is not None:
+            return self.whole() if size <= room else self.blocks()
+        blocks, seen = self.blocks(), []
+        for block in blocks:
+            seen.append(block)
+            if len(seen) > max(1, room // self.block_bytes):
+                return chain((seen.pop(0) for _ in range(len(seen))), blocks)
+        return joined([table for table, _ in seen])
+
+    def identity(self) -> str | None:
+        """What changes if the rows might. None for standard input, which cannot be read twice."""
+        found = [
+            (str(p.resolve()), p.stat().st_size, p.stat().st_mtime_ns) for p in parts(self.source)
+        ]
+        return repr((found, self.label, self.block_bytes, self.options)) if found else None
+
+
+def labelled(table: Table) -> Table:
+    if table.y is None:
+        raise DataError("The data has no labels. Name their column with --label.")
+    return table.labelled()
