@@ -1,0 +1,151 @@
+"""The commands and their flags. Nothing heavy is imported here."""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NoReturn
+
+from rosenblatt import __version__
+from rosenblatt.io.options import FORMATS, ReadOptions
+
+RULES = {
+    "perceptron": "Perceptron",
+    "adaline": "Adaline",
+    "adaline-sgd": "AdalineSGD",
+    "kernel": "KernelPerceptron",
+}
+DATA_HELP = "a file, folder or glob, - for standard input, or iris, wine, breast-cancer or digits"
+
+
+class Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"Error: {message}. See `{self.prog} --help`.\n")
+
+
+def parser() -> ArgumentParser:
+    root = Parser(
+        prog="rosenblatt",
+        description="Perceptron and ADALINE classifiers for tables, text and e-mail.",
+        epilog="Try: rosenblatt train iris",
+    )
+    root.add_argument("--version", action="version", version=f"rosenblatt {__version__}")
+    commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, model: bool = True) -> ArgumentParser:
+        added = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+        if model:
+            added.add_argument("model", type=Path, metavar="MODEL", help="a model file")
+        return added
+
+    _train(command("train", "fit a model, and measure it on held-out rows", model=False))
+
+    predict = command("predict", "write each row's class and probability as CSV")
+    predict.add_argument("-o", "--output", type=Path, metavar="FILE", help="not standard output")
+    _data(predict)
+
+    evaluate = command("evaluate", "score a model on labelled rows")
+    _json(evaluate)
+    _data(evaluate)
+
+    learn = command("learn", "update a model with more rows, or start one")
+    learn.add_argument("--as", dest="answer", metavar="CLASS", help="correct every row to this")
+    _data(learn)
+
+    explain = command("explain", "show the strongest features, or what decided each row")
+    explain.add_argument("--top", type=_count, default=10, metavar="N", help="features (10)")
+    explain.add_argument("--rows", type=_count, default=20, metavar="N", help="first rows (20)")
+    _json(explain)
+    _data(explain, required=False, streams=False)
+
+    separable = command("separable", "decide whether a plane separates the classes", model=False)
+    _json(separable)
+    _data(separable, streams=False)
+
+    demo = command("demo", "run the classic experiments, and write their figures", model=False)
+    demo.add_argument("names", nargs="*", metavar="NAME", help="such as iris or xor (all)")
+    demo.add_argument(
+        "-o", "--output", type=Path, default="rosenblatt-demo", metavar="FOLDER", help="%(default)s"
+    )
+    return root
+
+
+def _train(train: ArgumentParser) -> None:
+    add = train.add_argument
+    add("-o", "--output", type=Path, metavar="MODEL", help="save the model, fitted on all rows")
+    add("--test", metavar="DATA", help="also score this file")
+    add("--report", type=Path, metavar="PAGE.html", help="write a page about the model")
+    _json(train)
+
+    add = train.add_argument_group("the model").add_argument
+    add("--rule", choices=RULES, help="in place of the averaged margin perceptron")
+    add("--rate", type=float, help="the learning rate of a --rule")
+    add("--epochs", type=_count, metavar="N", help="the most passes over the rows")
+    add("--seed", type=int, default=0, metavar="N", help="for the folds and the shuffling (0)")
+    add("--balanced", action="store_true", help="give each class the same total weight")
+    add("--false-positive-rate", type=_share, metavar="RATE", help="such as 0.001 or 0.1%%")
+    add(
+        "--positive", metavar="CLASS", help="the class that the rate is about (spam, or the second)"
+    )
+    for flag, purpose in [
+        ("--text", "treat this column as free text"),
+        ("--ignore", "leave this column out"),
+        ("--use", "keep this column although it looks like a row id"),
+    ]:
+        add(flag, action="append", default=[], metavar="COLUMN", help=purpose)
+
+    add = train.add_argument_group("a Dask cluster").add_mutually_exclusive_group().add_argument
+    add("--workers", type=_count, metavar="N", help="start this many on this machine")
+    add("--scheduler", metavar="ADDRESS", help="join a running one")
+    _data(train)
+
+
+def _json(command: ArgumentParser) -> None:
+    command.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def _data(command: ArgumentParser, required: bool = True, streams: bool = True) -> None:
+    command.add_argument("data", nargs=None if required else "?", metavar="DATA", help=DATA_HELP)
+    add: Callable[..., Any] = command.add_argument_group(
+        "reading DATA", "Each is guessed unless you give it."
+    ).add_argument
+    add("--label", metavar="COLUMN", help="the classes: a name, or a position from 1")
+    if streams:
+        add("--memory", type=_size, metavar="SIZE", help="stream data past this, such as 500MB")
+    add("--format", choices=FORMATS, metavar="NAME", help=", ".join(FORMATS))
+    add("--separator", metavar="CHARACTER", help="or tab, space, comma, semicolon, bar")
+    add("--decimal", metavar="MARK", help=". or ,")
+    add("--quote", metavar="CHARACTER", help="or none")
+    add("--encoding", metavar="NAME", help="such as utf-8, gbk or cp1252")
+    add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+    add("--skip-rows", type=int, metavar="N", help="lines above the table")
+    add("--sheet", metavar="NAME", help="of a workbook")
+    add("--day-first", action="store_true", default=None, help="01/02/2024 is in February")
+    add("--month-first", action="store_false", default=None, dest="day_first", help="in January")
+    add("--transpose", action=BooleanOptionalAction, help="whether columns are the samples")
+    add("--categorical", action="append", default=[], metavar="COLUMN", help="not numbers")
+
+
+def read_options(arguments: Namespace) -> dict[str, Any]:
+    return {field.name: getattr(arguments, field.name) for field in fields(ReadOptions)}
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number, 1 or more")
+    return int(text)
+
+
+def _share(text: str) -> float:
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a rate such as 0.001 or 0.1%") from None
+
+
+def _size(text: str) -> int:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMGT])(I?)B?", text.strip().upper())
+    if not found or not float(found[1]):
+        raise ArgumentTypeError(f"{text!r} is not a size such as 500MB or 2GB")
+    return int(float(found[1]) * (1024 if found[3] else 1000) ** ("KMGT".index(found[2]) + 1))

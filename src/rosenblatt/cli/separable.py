@@ -1,0 +1,39 @@
+"""`rosenblatt separable`."""
+
+from argparse import Namespace
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.cli.inputs import Notes, files_of
+from rosenblatt.cli.terminal import show, show_json
+from rosenblatt.features.unscaled import unscaled
+from rosenblatt.practical.targets import check_classes, distinct_labels
+from rosenblatt.separation import separability
+from rosenblatt.streaming.files import labelled
+
+
+def run(arguments: Namespace) -> None:
+    notes = Notes()
+    notes.notice(table := files_of(arguments).whole())
+    table = labelled(table)
+    notes.mention_unlabelled()
+    classes, codes = distinct_labels(table.y, len(table))
+    check_classes(classes, np.bincount(codes), getattr(table.y, "name", None))
+    X, layout = unscaled(table.X)
+    if ids := layout.named("id"):
+        notes.say(f"Left out {', '.join(map(repr, ids))}: a row id.")
+    verdict = separability(X, classes[codes])
+    if arguments.json:
+        show_json(_plain(verdict))
+    else:
+        show(str(verdict))
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
