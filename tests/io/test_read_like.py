@@ -58,6 +58,11 @@ def test_a_model_without_names_matches_by_position(load, content):
     assert table.X.to_dicts() == [{"column 1": 7, "column 3": 1.5, "column 4": "b"}]
 
 
+def test_a_category_that_looks_like_a_number_keeps_its_spelling(load):
+    for content in ("7,1.5,2.50\n", "zip,size\n2.50,1\n"):
+        assert load(content, NAMED).X["zip"].item() == "2.50"
+
+
 def test_what_does_not_match_is_named(load):
     with pytest.raises(DataError, match=r"lacks the column.*'Size'"):
         load("zip,kind\na,No\n", NAMED)

@@ -154,6 +154,12 @@ def test_stray_quotes_swallow_no_rows(load):
         load(text().replace(",a,", ',"a,', 1))
 
 
+def test_a_lost_closing_quote_does_not_merge_two_rows(load):
+    content = SAVED["quoted"].replace('"x"\n', '"x\n', 2).replace('"0.35","1","b",', "")
+    with pytest.raises(DataError, match="line 2: a quotation mark is not closed"):
+        load(content)
+
+
 def test_options_override_each_guess(load):
     content = "1:2:3\nday:amount:n\n01/02/2024:1,234:'a:b'\n03/04/2024:5:c\n".encode("cp500")
     options = {"separator": ":", "skip_rows": 1, "header": True, "quote": "'", "decimal": ","}

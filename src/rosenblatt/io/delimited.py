@@ -1,6 +1,5 @@
 """Delimited text. Polars parses each chunk, and one that is irregular is split row by row."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -77,9 +76,11 @@ def _parse_quickly(chunk: bytes, dialect: Dialect, last: bool) -> _Rows | None:
         texts = pl.Series([chunk[:-1].decode()]).str.split("\n").explode(empty_as_null=False)
         return _Rows(texts.str.strip_suffix("\r").to_frame(min(dialect.schema)), int, len(texts))
     rest = b""
-    if quoted := bool(quote) and quote in chunk:
+    if quoted := bool(quote) and _has_quoted_cells(chunk, dialect):
         if not last:
             chunk, rest = _cut_outside_quotes(chunk, quote)
+        if not _quotes_are_regular(chunk, dialect):
+            return None
     elif dialect.separator == " ":
         chunk = _single_spaced(chunk)
     frame = _polars_frame(chunk, dialect, quoted) if chunk else None
@@ -124,15 +125,39 @@ def _polars_frame(chunk: bytes, dialect: Dialect, quoted: bool) -> pl.DataFrame 
     return None
 
 
+def _has_quoted_cells(chunk: bytes, dialect: Dialect) -> bool:
+    """Whether any quote may start a cell. One inside a cell, as in 5" disk, is plain text."""
+    if dialect.quote.encode() not in chunk:
+        return False
+    data = np.frombuffer(chunk, np.uint8)
+    quotes = np.flatnonzero(data == ord(dialect.quote))
+    # Before the chunk's first byte comes its last, a newline.
+    before = data[quotes - 1]
+    before = np.where(before == ord(" "), data[quotes - 2], before)
+    return dialect.separator == " " or bool(_among(before, f"{dialect.separator}\n ").any())
+
+
+def _quotes_are_regular(chunk: bytes, dialect: Dialect) -> bool:
+    """Whether quotes only wrap cells or are doubled. Polars drops others, and may merge rows."""
+    data = np.frombuffer(chunk, np.uint8)
+    quotes = np.flatnonzero(data == ord(dialect.quote))
+    edges = f"{dialect.separator}{dialect.quote}\n"
+    opening, closing = (
+        _among(data[quotes[::2] - 1], edges),
+        _among(data[quotes[1::2] + 1], edges + "\r"),
+    )
+    return len(quotes) % 2 == 0 and bool(opening.all() and closing.all())
+
+
+def _among(data: np.ndarray, characters: str) -> np.ndarray:
+    return np.logical_or.reduce([data == byte for byte in characters.encode()])
+
+
 def _misreads_quotes(frame: pl.DataFrame, dialect: Dialect, line_count: int) -> bool:
-    if dialect.separator == "\t" and line_count != len(frame):
-        return True
-    if dialect.separator == " " and any(cells.has_nulls() for cells in frame):
-        return True
-    spaced = f"^ +{re.escape(dialect.quote)}"
-    strings = [cells for cells in frame.get_columns() if cells.dtype == pl.String]
-    cells = pl.concat(strings or [pl.Series(dtype=pl.String)])
-    return cells.filter(cells.str.starts_with(" ")).str.contains(spaced).any()
+    """Between tabs a quoted newline may be two stray quotes; between spaces a null is padding."""
+    if dialect.separator == "\t":
+        return line_count != len(frame)
+    return dialect.separator == " " and any(cells.has_nulls() for cells in frame)
 
 
 def _count(chunk: bytes, byte: int) -> int:
@@ -201,7 +226,7 @@ def _parse_slowly(chunk: bytes, dialect: Dialect, last: bool, name: str, first: 
                 f"the row has {len(cells)} cells where the table has {width}. "
                 "Correct the row, or check --separator, --quote and --skip-rows."
             )
-        rows.append(cells[:width])
+        rows.append([cell or None for cell in cells[:width]])
         starts.append(record.line)
         if len(rows) * width > _CELLS_HELD_BY_PYTHON:
             frames.append(pl.DataFrame(rows, strings, orient="row"))

@@ -11,10 +11,10 @@ from rosenblatt.features.cells import MISSING, decimal_mark
 from rosenblatt.io import layout
 from rosenblatt.io.block import Request, column_names, find
 from rosenblatt.io.lines import Lines
+from rosenblatt.io.matching import string_positions
 from rosenblatt.io.options import SEPARATORS
 from rosenblatt.io.records import Record, records
 from rosenblatt.io.sources import HEAD_BYTES
-from rosenblatt.table import fold
 
 _SAMPLE_LINES = 150
 _FEWEST_SAMPLE_LINES = 8
@@ -170,9 +170,8 @@ def _fast_schema(
     names: list[str], body: list[list[str]], decimal: str | None, request: Request
 ) -> tuple[dict[str, pl.DataType], tuple[str, ...]]:
     words = {find(column, names) for column in request.options.categorical}
-    if like := request.like:
-        strings = {fold(name) for name, kind in like.columns.items() if kind == "string"}
-        words |= {n for n, name in enumerate(names) if strings and fold(name) in strings}
+    if request.like:
+        words |= string_positions(names, request.like)
     schema: dict[str, pl.DataType] = dict.fromkeys(names, pl.String())
     gaps: set[str] = set()
     is_number, number = _PLAIN_NUMBER[decimal or "."].fullmatch, pl.Float64()

@@ -45,6 +45,20 @@ def match_columns(
     )
 
 
+def string_positions(names: list[str], like: Schema) -> set[int]:
+    """The columns that may match one of strings, where 1.50 must not become 1.5."""
+    strings = {fold(name) for name, kind in like.columns.items() if kind == "string"}
+    if not strings:
+        return set()
+    found = {n for n, name in enumerate(names) if fold(name) in strings}
+    if found and _position(names[-1]) is None:
+        return found
+    for order in _possible_orders(like):
+        if len(order) == len(names):
+            found |= {n for n, want in enumerate(order) if want and fold(want) in strings}
+    return found
+
+
 def _others(frame: pl.DataFrame, found: dict[str, str]) -> list[str]:
     taken = set(found.values())
     return [column for column in frame.columns if column not in taken]
@@ -81,13 +95,18 @@ def _training_order(like: Schema) -> list[str | None]:
     return [places.get(n, "") for n in range(max(n or 0 for n in places) + 1)]
 
 
-def _by_position(
-    frame: pl.DataFrame, label: str | None, apart: bool, name: str, like: Schema
-) -> Match:
+def _possible_orders(like: Schema) -> list[list[str | None]]:
+    """The training order with and without the label, and then both without the unused columns."""
     full = _training_order(like)
     unused = {*like.unused, ""}
     orders: list[list[str | None]] = [full, [want for want in full if want is not None]]
-    orders += [[want for want in order if want not in unused] for order in orders]
+    return orders + [[want for want in order if want not in unused] for order in orders]
+
+
+def _by_position(
+    frame: pl.DataFrame, label: str | None, apart: bool, name: str, like: Schema
+) -> Match:
+    orders = _possible_orders(like)
     if label or apart:
         orders = orders[1::2]
     columns = [column for column in frame.columns if column != label]
