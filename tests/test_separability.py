@@ -171,6 +171,18 @@ def test_more_rows_than_the_working_set(noise):
     assert answer.separable is (noise == 0)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_redundant_columns_with_an_offset(seed):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(40, 3)) @ random.integers(-2, 3, (3, 25))
+    assert certified(X + 1000, np.arange(40) % 2).separable is False
+
+
+def test_wide_noise_needs_a_large_witness():
+    X = sparse.random_array((6_000, 1_500), density=0.01, format="csr", rng=0)
+    assert certified(X, np.arange(6_000) % 2).separable is False
+
+
 @pytest.fixture(scope="module")
 def texts():
     random = np.random.default_rng(0)

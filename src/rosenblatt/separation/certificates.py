@@ -20,6 +20,8 @@ from rosenblatt.separation.result import Witness
 EPSILON = np.finfo(float).eps
 _REFINEMENTS = 3
 _REPAIRABLE = 1e-3
+_TINY_SHARE = 1e-6
+_MOST_STEPS = 2_000
 
 
 class Guess(NamedTuple):
@@ -47,7 +49,8 @@ def meeting_rows(
     """A witness, if each side's weighted mean of `rows` is the same point.
 
     The gap in each feature must be within the rounding of a sum over these rows, measured from
-    the heaviest of them. So neither units, offsets nor far-off rows can hide a real gap.
+    the heaviest of them, so that neither units nor far-off rows can hide a real gap. An offset
+    rounds the values themselves: that much is forgiven too, if it is tiny beside the rows' spread.
     """
     signs = signs[rows]
     if len(set(signs)) < 2:
@@ -56,19 +59,27 @@ def meeting_rows(
     terms = with_bias(subtract_row(block, dense(block[[weights.argmax()]])[0]))
     scale_rows(terms, signs)
     for _ in range(_REFINEMENTS):
-        gap, size = weights @ terms, weights @ abs(terms)
-        if (abs(gap) <= 4 * len(rows) * EPSILON * size).all():
+        gap, size = abs(weights @ terms), weights @ abs(terms)
+        stored = np.append(EPSILON * (weights @ abs(block)), 0)
+        allowed = 4 * len(rows) * EPSILON * size + np.minimum(stored, _TINY_SHARE * size)
+        if (gap <= allowed).all():
             return _witness(X, signs, rows, weights)
-        if not (abs(gap) <= _REPAIRABLE * size).all():
+        if not (gap <= _REPAIRABLE * size).all():
             break
-        relative = terms.copy()
-        scale_rows(relative, weights)
-        scale_columns(relative, 1 / np.where(size > 0, size, 1))
-        excess = lsmr(relative.T, relative.sum(axis=0), atol=0, btol=0, maxiter=4 * len(rows))[0]
-        if abs(excess).max() > 0.5:
+        factors = cancelling_factors(terms, weights, allowed)
+        if not factors.min() > 0.5:
             break
-        weights = weights * (1 - excess)
+        weights = weights * factors
     return None
+
+
+def cancelling_factors(terms: Matrix, weights: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """The factors nearest 1 for `weights` that bring the rows' sum, in these units, to zero."""
+    relative = terms.copy()
+    scale_rows(relative, weights)
+    scale_columns(relative, 1 / np.where(units > 0, units, 1))
+    steps = min(4 * len(weights), _MOST_STEPS)
+    return 1 - lsmr(relative.T, relative.sum(axis=0), atol=0, btol=0, conlim=0, maxiter=steps)[0]
 
 
 def _witness(X: Matrix, signs: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> Witness:

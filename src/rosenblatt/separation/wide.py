@@ -2,7 +2,8 @@
 
 Coordinate descent on the hard-margin dual, min ½‖Zᵀu‖² − Σu over u ≥ 0, finds the widest plane.
 If there is none, u grows without end on the rows whose hulls meet, and a linear programme over the
-heaviest rows finds the meeting point.
+heaviest rows finds the meeting point. Where that takes thousands of rows, the growth of u is itself
+nearly a witness, and least squares makes it one.
 """
 
 from collections.abc import Iterator
@@ -11,24 +12,29 @@ import numpy as np
 from scipy import optimize, sparse
 
 from rosenblatt.compiled import compiled
-from rosenblatt.separation.certificates import Guess
+from rosenblatt.separation.certificates import Guess, cancelling_factors
 from rosenblatt.separation.matrices import Matrix, row_norms, used_columns
 
 _SWEEPS_A_ROUND = 16
 _MOST_ROUNDS = 256
+_FEW_ROWS = 256
+_MOST_PRUNINGS = 6
 _CLOSE_ENOUGH = 1 - 1e-4
 
 
 def guesses(Z: Matrix) -> Iterator[Guess]:
-    """Take turns between descent and ever larger programmes, since either may end the search."""
+    """Take turns between descent and the searches for a witness. Large programmes come last."""
     Z = sparse.csr_array(Z)
     n_rows = Z.shape[0]
+    earlier = np.zeros(n_rows)
     for rounds, (guess, scores) in enumerate(_descend(Z), start=1):
         if scores.min() > 0:
             yield guess
         elif rounds.bit_count() == 1:
-            yield from _enclose_origin(Z, guess, 16 * rounds)
-    count = 16 * _MOST_ROUNDS
+            yield from _enclose_origin(Z, guess, _FEW_ROWS)
+            yield from _cancel(Z, guess._replace(weights=guess.weights - earlier))
+            earlier = guess.weights
+    count = _FEW_ROWS
     while count < n_rows:
         count *= 4
         yield from _enclose_origin(Z, guess, count)
@@ -81,6 +87,22 @@ def _sweep(
             weights[row] += step
             for at in range(starts[row], starts[row + 1]):
                 normal[columns[at]] += step * values[at]
+
+
+def _cancel(Z: sparse.csr_array, guess: Guess) -> Iterator[Guess]:
+    """Adjust the weights until the rows add up to zero, dropping rows that cannot take part."""
+    rows = np.flatnonzero(guess.weights > 0)
+    weights = guess.weights[rows]
+    for _ in range(_MOST_PRUNINGS):
+        if not len(rows):
+            return
+        block = used_columns(Z[rows])[0]
+        factors = cancelling_factors(block, weights, np.sqrt(weights**2 @ (block * block)))
+        kept = factors > 1e-3
+        rows, weights = rows[kept], (weights * factors)[kept]
+        if kept.all():
+            yield guess._replace(weights=np.bincount(rows, weights, Z.shape[0]))
+            return
 
 
 def _enclose_origin(Z: sparse.csr_array, guess: Guess, count: int) -> Iterator[Guess]:
