@@ -3,29 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from rosenblatt.compiled import in_threads, thread_count
-from rosenblatt.engine.block import Block
-from rosenblatt.features.encoder import Encoder, Summary, all_rows
+from rosenblatt.compiled import thread_count
+from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.inputs import standard_input
-from rosenblatt.features.layout import Columns, Layout
+from rosenblatt.features.layout import Layout
 from rosenblatt.features.roles import Role
-from rosenblatt.practical.fitting import Recipe, factors_for, raw_scores
-from rosenblatt.practical.folds import assign_folds, scored_folds
+from rosenblatt.practical.fitting import Recipe, factors_for
+from rosenblatt.practical.folds import fit_with_folds
 from rosenblatt.practical.online import Online
 from rosenblatt.practical.targets import check_classes, distinct_labels
 from rosenblatt.practical.validation import Boundary, positive_code, validate
 from rosenblatt.rules import parameters as allow
 from rosenblatt.rules.base import unchanged_on_error
 from rosenblatt.rules.labels import as_sample_weights
-from rosenblatt.rules.linear import LinearRule
 
-# With fewer cells than this, the folds' time is Python's, and threads only contend for it.
-THREAD_CELLS = 100_000
 _COLUMNS = allow.Allowed("a list of columns", lambda value: isinstance(value, list | tuple))
 
 
@@ -101,34 +96,11 @@ class Classifier(Online):
         codes, weights = codes.astype(np.int16), as_sample_weights(sample_weight, len(codes))
         recipe, boundary = self._recipe(classes, counts), self._boundary(classes, len(weights) > 0)
         columns = layout.sort(X, recipe.threads)
-        folds = assign_folds(columns, codes, bool(layout.text_names), recipe.seed)
-        # The fits share the cores among themselves, unless a learner does that better.
-        apart = self.learner is None or isinstance(self.learner, LinearRule)
-        threads = recipe.threads if apart and _cells(columns) >= THREAD_CELLS else 1
-        recipe = replace(recipe, threads=1) if threads > 1 else recipe
-
-        def fit_on(rows: np.ndarray) -> tuple[Encoder, Any]:
-            encoder = Encoder.fit(layout, Summary.of(layout, columns, rows))
-            own_weights = weights[rows] if len(weights) else weights
-            block = Block(encoder.encode(columns, rows), codes[rows], own_weights)
-            return encoder, recipe.fit_block(block, encoder, len(classes))
-
-        def run(fold: int | None) -> Any:
-            if fold is None:
-                return fit_on(all_rows(columns))
-            held, rows = (
-                np.flatnonzero(mask).astype("u4") for mask in (folds == fold, folds != fold)
-            )
-            if not apart and len(np.unique(codes[rows])) < 2:
-                return held, np.zeros((len(held), 1 if len(classes) == 2 else len(classes)))
-            encoder, learner = fit_on(rows)
-            return held, raw_scores(learner, encoder.encode(columns, held), len(classes), 1)
-
-        final, *scored = in_threads(run, [None, *scored_folds(folds)], threads)
-        held, raw = (np.concatenate(parts) for parts in zip(*scored, strict=True))
-        return self._adopt(
-            *final, classes, name, len(codes), boundary, raw, codes[held], held, folds[held]
+        encoder, learner, raw, held, folds = fit_with_folds(
+            recipe, layout, columns, codes, weights, len(classes)
         )
+        held_out = raw, codes[held], held, folds
+        return self._adopt(encoder, learner, classes, name, len(codes), boundary, *held_out)
 
     @property
     def positive_(self) -> Any:
@@ -187,8 +159,3 @@ class Classifier(Online):
         may_centre = self.learner is None and self.class_weight is None and not weighted
         rate = self.false_positive_rate
         return Boundary(may_centre, rate, positive_code(self.positive, classes, rate))
-
-
-def _cells(columns: Columns) -> int:
-    wide = 0 if columns.wide is None else columns.wide.nnz
-    return int(columns.numbers.size + len(columns) * len(columns.categories) + wide)

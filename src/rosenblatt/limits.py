@@ -5,6 +5,7 @@ MAX_COLUMNS = 200_000
 MAX_ROW_BYTES = 64 * 2**20
 MAX_FEATURE_INDEX = 2**26
 MAX_WEIGHTS = 2**28
+# Also for the voted perceptron's record of updates.
 MAX_TRACE_BYTES = 2 * 2**30
 # Squares and sums of numbers below this stay finite.
 MAX_MAGNITUDE = 1e100

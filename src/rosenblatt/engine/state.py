@@ -86,10 +86,11 @@ class State:
         self.pocket = None
         self.changed("last")
 
-    def widen(self, n_features: int) -> None:
-        """Add features of weight zero, after the others."""
+    def widen(self, n_features: int, places: np.ndarray | None = None) -> None:
+        """Add features of weight zero: around the old ones' new `places`, or else after them."""
         planes = _zero_planes(len(self.weights), n_features)
-        planes[..., : self.planes.shape[2] - 1] = self.planes[..., :-1]
+        kept = slice(self.planes.shape[2] - 1) if places is None else places
+        planes[..., kept] = self.planes[..., :-1]
         planes[..., -1] = self.planes[..., -1]
         self._replace(planes)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -39,6 +39,11 @@ class Columns:
     def __len__(self) -> int:
         return len(self.numbers)
 
+    @property
+    def cells(self) -> int:
+        wide = 0 if self.wide is None else self.wide.nnz
+        return int(self.numbers.size + len(self) * len(self.categories) + wide)
+
 
 @dataclass(eq=False)
 class Layout:
@@ -46,6 +51,8 @@ class Layout:
 
     roles: dict[str, Role]
     kinds: dict[str, Kind]
+    # Only while fitting: the number of text buckets that occur, once they are renumbered.
+    buckets: int | None = None
 
     @classmethod
     def of(cls, X: Any, chosen: Sequence[tuple[Any, Role | None]]) -> Layout:
@@ -92,7 +99,7 @@ class Layout:
 
     @property
     def text_width(self) -> int:
-        return TEXT_WIDTH * len(self.text_names)
+        return self.buckets or TEXT_WIDTH * len(self.text_names)
 
     def sort(self, X: Any, threads: int) -> Columns:
         if not self.roles:
@@ -115,6 +122,18 @@ class Layout:
             categories,
             sparse.hstack(texts, "csr") if len(texts) > 1 else next(iter(texts), None),
         )
+
+    def compacted(self, columns: Columns) -> tuple[Layout, Columns, np.ndarray]:
+        """The same with only the text buckets that occur, and those buckets. Most never do, and
+        training is several times faster without them."""
+        wide, occurs = columns.wide, np.zeros(self.text_width, bool)
+        occurs[wide.indices] = occurs[0] = True
+        buckets = np.flatnonzero(occurs)
+        places = np.empty(len(occurs), wide.indices.dtype)
+        places[buckets] = np.arange(len(buckets))
+        arrays = wide.data, places.take(wide.indices), wide.indptr
+        wide = sparse.csr_array(arrays, (len(columns), len(buckets)))
+        return replace(self, buckets=len(buckets)), replace(columns, wide=wide), buckets
 
     def typed(self, X: Any) -> dict[str, pl.Series]:
         """The used columns of X under our names, each as the kind it had in training."""

@@ -12,6 +12,9 @@ from rosenblatt.errors import DataWarning
 # With fewer held-out rows, moving the boundary would follow noise.
 ROWS_TO_CENTRE = 500
 MOST_ROWS = 20_000
+# In log-odds for a score of usual size. Scores that say less must not move the boundary.
+TELLING_SLOPE = 0.25
+LONGEST_STEP = 2.0
 
 
 @dataclass(frozen=True)
@@ -37,43 +40,44 @@ class Calibration:
             return 1 / (1 + np.exp(logits * [1, -1]))
 
 
-def calibrate(raw: np.ndarray, codes: np.ndarray, may_centre: bool) -> Calibration:
+def calibrate(
+    raw: np.ndarray, codes: np.ndarray, may_centre: bool, near: Calibration | None = None
+) -> Calibration:
     """Platt's sigmoid (1999) for two classes, and a temperature for more, by Newton's method.
 
-    Platt's softened targets keep the scale finite when no held-out row is wrong.
+    Platt's softened targets keep the scale finite when no held-out row is wrong. `near` is the
+    answer on nearly the same rows, if there is one.
     """
     step = 1 + len(raw) // MOST_ROWS
     raw, codes = raw[::step], codes[::step]
-    unit = float(np.abs(raw).mean()) or 1.0
-    lone = raw.shape[1] == 1
-    scores = np.hstack([np.zeros_like(raw), raw]) / unit if lone else raw / unit
-    n_classes = scores.shape[1]
-    doubt = 1 / (np.bincount(codes, minlength=n_classes)[codes, None] + 2)
-    targets = np.where(codes[:, None] == np.arange(n_classes), 1 - doubt, doubt / (n_classes - 1))
-    centres = lone and may_centre and len(raw) >= ROWS_TO_CENTRE
-    # Classes first, so that sums over classes are sums of long rows.
-    terms = np.array(
-        [scores.T, np.broadcast_to([[0.0], [1.0]], scores.T.shape)] if centres else [scores.T]
-    )
-    fitted = _newton(terms, targets.T)
-    if fitted[0] < 0.25:  # Scores that say next to nothing must not move the boundary.
-        return Calibration(max(_newton(terms[:1], targets.T)[0], 1e-3) / unit)
-    centre = -fitted[1] / fitted[0] * unit if centres else 0.0
-    return Calibration(fitted[0] / unit, centre, centre)
+    unit, lone = float(np.abs(raw).mean()) or 1.0, raw.shape[1] == 1
+    # A line for each class, so that sums over classes are sums of long lines.
+    scores = np.vstack([np.zeros(len(raw)), raw.T] if lone else raw.T) / unit
+    n_classes = len(scores)
+    doubt = 1 / (np.bincount(codes, minlength=n_classes)[codes] + 2)
+    targets = np.where(np.arange(n_classes)[:, None] == codes, 1 - doubt, doubt / (n_classes - 1))
+    start = [near.scale * unit, -near.scale * near.centre] if near else [0.0, 0.0]
+    if lone and may_centre and len(raw) >= ROWS_TO_CENTRE:
+        ones = np.broadcast_to([[0.0], [1.0]], scores.shape)
+        slope, lift = _newton(np.array([scores, ones]), targets, start)
+        if slope > TELLING_SLOPE:
+            return Calibration(slope / unit, -lift / slope * unit, -lift / slope * unit)
+    (slope,) = _newton(scores[None], targets, [0.0])
+    return Calibration(max(slope, 1e-3) / unit)
 
 
-def _newton(terms: np.ndarray, targets: np.ndarray) -> list[float]:
-    """The weights of `terms` whose softmax best fits `targets`. From zero, steps do not overshoot."""
-    weights, flat = np.zeros(len(terms)), terms.reshape(len(terms), -1)
-    wanted = flat @ targets.ravel()
+def _newton(terms: np.ndarray, targets: np.ndarray, start: list[float]) -> list[float]:
+    """The weights of `terms` whose softmax best fits `targets`."""
+    weights, flat = np.array(start), terms.reshape(len(terms), -1)
+    wanted, ridge = flat @ targets.ravel(), 1e-6 * np.eye(len(terms))
     for _ in range(50):
-        chances = _softmax(np.tensordot(weights, terms, 1), axis=0)
-        weighted = terms * chances
+        weighted = terms * _softmax((weights @ flat).reshape(targets.shape), axis=0)
         means = weighted.sum(axis=1)
         curve = weighted.reshape(flat.shape) @ flat.T - means @ means.T
-        step = np.linalg.solve(curve + 1e-6 * np.eye(len(terms)), wanted - means.sum(axis=1))
-        weights += step
-        if np.abs(step).max() < 1e-3:
+        step = np.linalg.solve(curve + ridge, wanted - means.sum(axis=1))
+        size = np.abs(step).max()
+        weights += step / max(1, size / LONGEST_STEP)
+        if size < 1e-2:
             break
     return weights.tolist()
 

@@ -18,6 +18,7 @@ from rosenblatt.practical.calibration import Calibration
 from rosenblatt.practical.fitting import raw_scores
 from rosenblatt.rules.base import Model, winners
 from rosenblatt.rules.linear import LinearRule
+from rosenblatt.rules.parameters import check_parameters
 from rosenblatt.table import Schema
 
 
@@ -30,9 +31,10 @@ class Fitted(Model):
     label_: str | None
     label_position_: int | None
     n_rows_: int
+    _fading: np.ndarray | None
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """Each row's score in log-odds, measured from the boundary; one for each of many classes."""
+        """Each row's log-odds from the boundary; with more than two classes, one for each."""
         raw = self._raw(self._features(X))
         return self.calibration_.decisions(raw)
 
@@ -101,6 +103,7 @@ class Fitted(Model):
 
     def _check_loaded(self) -> None:
         learner, classes = self.learner_, self.classes_
+        check_parameters(self, self._allowed)
         units = unit_count(max(2, len(classes)))
         if (
             classes.ndim != 1
@@ -108,7 +111,10 @@ class Fitted(Model):
             or learner.n_features_in_ != self.encoder_.width
             or unit_count(len(learner.classes_)) != units
             or not isinstance(self.calibration_, Calibration)
+            or self.encoder_.layout.buckets is not None
             or not isinstance(self.n_rows_, int)
+            or not isinstance(self.evaluation_, Evaluation | None)
+            or (self._fading is not None and self._fading.shape != learner._state.weights.shape)
         ):
             raise ValueError("The learner does not fit the encoder and classes.")
 

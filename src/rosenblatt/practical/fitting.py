@@ -13,7 +13,8 @@ from rosenblatt.engine.block import Block, scores_of, squared_norms
 from rosenblatt.engine.source import InMemory, Source
 from rosenblatt.engine.state import State
 from rosenblatt.features.encoder import Encoder
-from rosenblatt.features.layout import TEXT_LENGTH
+from rosenblatt.features.layout import Layout
+from rosenblatt.practical.emphasis import emphasis_for, emphasised
 from rosenblatt.rules.labels import class_factors
 from rosenblatt.rules.linear import LinearRule
 from rosenblatt.rules.parameters import check_parameters
@@ -23,6 +24,8 @@ from rosenblatt.rules.perceptron import Perceptron
 VISITS = 50_000
 WORK = 4_000_000
 FEWEST_EPOCHS, MOST_EPOCHS = 5, 100
+# A text's features are many and mostly its own, so a few visits fit it.
+TEXT_EPOCHS = 8
 # With this many visits the average has settled, however few the epochs.
 AMPLE_VISITS = 5_000_000
 FEW_ROWS = 100
@@ -39,7 +42,11 @@ class Recipe:
     seed: int
     threads: int
 
-    def new_learner(self, n_rows: int, work: int, mean_norm: float) -> Any:
+    @property
+    def is_linear(self) -> bool:
+        return self.learner is None or isinstance(self.learner, LinearRule)
+
+    def new_learner(self, n_rows: int, work: int, mean_norm: float, text: bool = False) -> Any:
         """A copy of the given learner, or the default: an averaged margin perceptron.
 
         That is stochastic descent on the hinge loss, regularised by stopping: each row can add
@@ -48,7 +55,8 @@ class Recipe:
         """
         if self.learner is not None:
             return self._copy()
-        epochs = int(np.clip(min(VISITS // n_rows, WORK // work), FEWEST_EPOCHS, MOST_EPOCHS))
+        most = TEXT_EPOCHS if text else MOST_EPOCHS
+        epochs = max(FEWEST_EPOCHS, min(VISITS // n_rows, WORK // work, most))
         epochs = self.max_iter or min(epochs, max(2, -(-AMPLE_VISITS // n_rows)))
         margin = max(epochs, FEWEST_EPOCHS) * max(mean_norm, 1.0) ** 0.5 / 3
         return Perceptron(
@@ -76,7 +84,7 @@ class Recipe:
 
     def fit_block(self, block: Block, encoder: Encoder, n_classes: int) -> Any:
         block = self.weigh(block)
-        if self.learner is None or isinstance(self.learner, LinearRule):
+        if self.is_linear:
             return self.fit_source(InMemory(block), encoder, n_classes)
         weights = {"sample_weight": block.row_weights} if len(block.row_weights) else {}
         return self._copy().fit(_for_any_learner(block.X), block.codes, **weights)
@@ -87,10 +95,10 @@ class Recipe:
         """`resume` is a checkpoint of this same fit."""
         emphasis = None
         if encoder.layout.text_names:
-            emphasis = _emphasis(source.total(_presence, n_classes), encoder)
-            source = source.mapped(_emphasised, emphasis)
+            emphasis = emphasis_for(source, encoder, n_classes)
+            source = source.mapped(emphasised, emphasis)
         mean_norm = source.total(_total_norm, self.threads) / source.n_rows
-        learner = self.new_learner(source.n_rows, source.work, mean_norm)
+        learner = self.new_learner(source.n_rows, source.work, mean_norm, emphasis is not None)
         check_parameters(learner, learner._allowed)
         learner._fit_source(source, np.arange(n_classes), resume=resume)
         # Online learning goes on from the answer, which then weighs as much as one epoch.
@@ -99,6 +107,18 @@ class Recipe:
         if emphasis is not None:
             state.weights[:, :-1] *= emphasis
         return learner
+
+
+def uncompacted(
+    encoder: Encoder, learner: LinearRule, layout: Layout, buckets: np.ndarray
+) -> tuple[Encoder, LinearRule]:
+    """A model that was fitted on `layout.compacted`, with every text bucket back in its place."""
+    whole = replace(encoder, layout=layout)
+    text = whole.wide
+    places = np.r_[: text.start, text.start + buckets, text.stop : whole.width]
+    learner._state.widen(whole.width, places)
+    learner.n_features_in_ = whole.width
+    return whole, learner
 
 
 def factors_for(class_weight: Any, classes: np.ndarray, counts: np.ndarray) -> np.ndarray | None:
@@ -125,39 +145,3 @@ def _for_any_learner(X: Any) -> Any:
 
 def _total_norm(block: Block, threads: int) -> float:
     return float(squared_norms(block.X, threads).sum())
-
-
-def _presence(block: Block, n_classes: int) -> np.ndarray:
-    """For each class, how many rows have each feature; then the features' squares and the rows."""
-    X, width = block.X, block.X.shape[1]
-    cells = np.repeat(block.codes.astype(np.intp) * width, np.diff(X.indptr)) + X.indices
-    found = np.zeros((n_classes + 1, width + 1))
-    found[:-1, :-1] = np.bincount(cells, minlength=n_classes * width).reshape(n_classes, width)
-    found[-1, :-1] = np.bincount(X.indices, X.data**2, width)
-    found[-1, -1] = X.shape[0]
-    return found
-
-
-def _emphasis(presence: np.ndarray, encoder: Encoder) -> np.ndarray:
-    """Stretch each text feature by how unevenly the classes use it (Wang and Manning, 2012).
-
-    The stretch is folded into the weights afterwards, so only training knows of it.
-    """
-    seen = encoder.wide.start + np.flatnonzero(presence[-1, encoder.wide])
-    emphasis = np.ones(encoder.width, np.float32)
-    counts = presence[:-1, seen]
-    counts = counts[counts.any(axis=1)] + 0.5
-    if len(counts) > 1:
-        shares = counts / counts.sum(axis=1, keepdims=True)
-        stretch = np.sqrt(np.log(shares.max(axis=0) / shares.min(axis=0)))
-        if length := np.dot(stretch**2, presence[-1, seen]) / presence[-1, -1]:
-            wanted = TEXT_LENGTH**2 * len(encoder.layout.text_names)
-            emphasis[seen] = stretch * np.sqrt(wanted / length)
-    return emphasis
-
-
-def _emphasised(block: Block, emphasis: np.ndarray) -> Block:
-    X = block.X
-    values = emphasis.take(X.indices)
-    values *= X.data
-    return replace(block, X=sparse.csr_array((values, X.indices, X.indptr), X.shape))

@@ -1,19 +1,69 @@
-"""Which rows are held out together."""
+"""Which rows are held out together, and the fits without them."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from rosenblatt.compiled import in_threads
+from rosenblatt.engine.block import Block
 from rosenblatt.engine.order import shuffled
-from rosenblatt.features.layout import Columns
+from rosenblatt.engine.state import unit_count
+from rosenblatt.features.encoder import Encoder, Summary, all_rows
+from rosenblatt.features.layout import Columns, Layout
+from rosenblatt.practical.fitting import Recipe, raw_scores, uncompacted
 
 FOLDS = 5
 # From this many rows, one held-out part measures as well as anyone needs.
 LARGE_ROWS = 20_000
 MOST_HELD_OUT = 100_000
+# With fewer cells than this, the folds' time is Python's, and threads only contend for it.
+THREAD_CELLS = 100_000
 
 
-def assign_folds(columns: Columns, codes: np.ndarray, has_text: bool, seed: int) -> np.ndarray:
+def fit_with_folds(
+    recipe: Recipe,
+    layout: Layout,
+    columns: Columns,
+    codes: np.ndarray,
+    weights: np.ndarray,
+    n_classes: int,
+) -> tuple[Encoder, Any, np.ndarray, np.ndarray, np.ndarray]:
+    """The encoder and learner of all rows; then the held-out rows' scores, places and folds."""
+    whole, buckets = layout, None
+    if layout.text_names and recipe.is_linear:
+        layout, columns, buckets = layout.compacted(columns)
+    folds = _assign(columns, codes, bool(layout.text_names), recipe.seed)
+    # The fits share the cores among themselves, unless a learner does that better.
+    threads = recipe.threads if recipe.is_linear and columns.cells >= THREAD_CELLS else 1
+    recipe = replace(recipe, threads=1) if threads > 1 else recipe
+
+    def fit_on(rows: np.ndarray) -> tuple[Encoder, Any]:
+        encoder = Encoder.fit(layout, Summary.of(layout, columns, rows))
+        own_weights = weights[rows] if len(weights) else weights
+        block = Block(encoder.encode(columns, rows), codes[rows], own_weights)
+        return encoder, recipe.fit_block(block, encoder, n_classes)
+
+    def run(fold: int | None) -> Any:
+        if fold is None:
+            encoder, learner = fit_on(all_rows(columns))
+            if buckets is None:
+                return encoder, learner
+            return uncompacted(encoder, learner, whole, buckets)
+        held, rows = (np.flatnonzero(mask).astype("u4") for mask in (folds == fold, folds != fold))
+        counted = codes[rows] if not len(weights) else codes[rows[weights[rows] > 0]]
+        if not len(counted) or not (recipe.is_linear or np.ptp(counted)):
+            return held, np.zeros((len(held), unit_count(n_classes)))
+        encoder, learner = fit_on(rows)
+        return held, raw_scores(learner, encoder.encode(columns, held), n_classes, 1)
+
+    scored = [0] if len(codes) >= LARGE_ROWS else range(folds.max() + 1)
+    (encoder, learner), *results = in_threads(run, [None, *scored], threads)
+    held, raw = (np.concatenate(parts) for parts in zip(*results, strict=True))
+    return encoder, learner, raw, held, folds[held]
+
+
+def _assign(columns: Columns, codes: np.ndarray, has_text: bool, seed: int) -> np.ndarray:
     """Each row's fold, with the classes in proportion and repeated rows in the same fold."""
     n_folds = max(FOLDS, len(codes) // MOST_HELD_OUT)
     groups = _groups(columns, has_text)
@@ -21,10 +71,6 @@ def assign_folds(columns: Columns, codes: np.ndarray, has_text: bool, seed: int)
         return _deal(codes, n_folds, seed)
     first, group_of_row = groups
     return _deal(codes[first], n_folds, seed)[group_of_row]
-
-
-def scored_folds(folds: np.ndarray) -> list[int]:
-    return [0] if len(folds) >= LARGE_ROWS else list(range(folds.max() + 1))
 
 
 def fingerprints(X: Any) -> np.ndarray:

@@ -36,8 +36,6 @@ MOST_CORRECTIONS = 1_000
 
 
 class Online(Fitted):
-    _fading: np.ndarray | None
-
     @abstractmethod
     def _layout(self, X: Any) -> Layout: ...
 
@@ -150,7 +148,7 @@ class Online(Fitted):
         return classes
 
     def _online_recipe(self, classes: np.ndarray) -> Recipe:
-        """Balanced weights go by the classes' sizes in training, since a batch says little of them."""
+        """Balanced weights go by the classes' sizes in training, not in one batch."""
         sizes = vars(self).get("evaluation_")
         seen = dict(zip(sizes.classes, sizes.support, strict=True)) if sizes else {}
         usual = np.mean(list(seen.values())) if seen else 1

@@ -41,8 +41,10 @@ class Boundary:
     false_positive_rate: float | None
     positive: int
 
-    def fit(self, raw: np.ndarray, codes: np.ndarray) -> Calibration:
-        calibration = calibrate(raw, codes, self.may_centre)
+    def fit(
+        self, raw: np.ndarray, codes: np.ndarray, near: Calibration | None = None
+    ) -> Calibration:
+        calibration = calibrate(raw, codes, self.may_centre, near)
         if self.false_positive_rate is None:
             return calibration
         negatives = raw[codes != self.positive, 0]
@@ -80,7 +82,7 @@ def validate(
         parts = folds if n_folds > 1 else np.arange(len(raw)) % (2 if len(raw) > 10_000 else FOLDS)
         for part in np.unique(parts):
             own = parts == part
-            others = boundary.fit(raw[~own], codes[~own])
+            others = boundary.fit(raw[~own], codes[~own], calibration)
             predicted[own] = winners(others.decisions(raw[own]))
     method = (
         f"by {n_folds}-fold cross-validation" if n_folds > 1 else f"on {len(raw):,} held-out rows"
