@@ -1,0 +1,142 @@
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from messages import messages
+from numpy.testing import assert_allclose
+from reference import noisy
+from sklearn.datasets import dump_svmlight_file
+
+from rosenblatt import load
+from rosenblatt.streaming.cache import Buckets
+
+SMALL = ("--memory", "1MB")
+
+
+@pytest.fixture(autouse=True)
+def nothing_is_left_behind(tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    yield
+    assert not list(scratch.iterdir())
+
+
+def sorted_clouds(n_rows=40_000, seed=0):
+    y = np.arange(n_rows) * 2 // n_rows
+    X = np.random.default_rng(seed).normal(size=(n_rows, 2)) + 2 + 2 * y[:, None]
+    return pl.DataFrame({"a": X[:, 0].round(3), "b": X[:, 1].round(3), "class": y})
+
+
+def accuracies(run, data, test, *flags):
+    results = [run("train", data, "--test", test, "--json", *flags, *more) for more in ((), SMALL)]
+    assert ["streamed" in result.err for result in results] == [False, True]
+    assert results[0].json["rows"] == results[1].json["rows"]
+    return [result.json["test"]["accuracy"] for result in results]
+
+
+@pytest.mark.parametrize("rule", [(), ("--rule", "adaline"), ("--rule", "adaline-sgd")])
+def test_a_file_sorted_by_class_trains_as_in_memory(run, rule):
+    sorted_clouds().write_csv("data.csv")
+    sorted_clouds(seed=1).write_csv("test.csv")
+    whole, streamed = accuracies(run, "data.csv", "test.csv", *rule)
+    assert streamed > max(0.91, whole - 0.003)
+
+
+def test_parquet_parts_svmlight_and_text(run):
+    for n, part in enumerate(sorted_clouds().iter_slices(9_000)):
+        part.write_parquet(f"part-{n}.parquet")
+    X, y = noisy(10_000, 40)
+    order = np.argsort(y)
+    dump_svmlight_file(np.where(abs(X) > 1.3, X, 0)[order].round(2), y[order], "data.svm")
+    for name, seed in ("text.csv", 0), ("more.csv", 1):
+        texts, labels = messages(10_000, seed=seed)
+        pl.DataFrame({"text": texts, "label": labels}).sort("label").write_csv(name)
+    for data, test in [("part-*.parquet",) * 2, ("data.svm",) * 2, ("text.csv", "more.csv")]:
+        whole, streamed = accuracies(run, data, test)
+        assert streamed > whole - 0.005, data
+
+
+def test_a_category_a_class_and_a_decimal_that_first_appear_at_the_end(run):
+    lines = [f"{n % 7},{'ab'[n % 2]},{'xy'[n % 2]}" for n in range(100_000)]
+    Path("data.csv").write_text("\n".join(["n,kind,label", *lines, *["2.5,c,z"] * 40]))
+    assert run("train", "data.csv", *SMALL, "-o", "m", "--json").json["classes"] == [*"xyz"]
+    assert load("m").predict_one({"n": 2.5, "kind": "c"}) == "z"
+
+
+def test_predict_evaluate_and_learn_in_blocks(run):
+    sorted_clouds().write_csv("data.csv")
+    sorted_clouds(40).write_csv("few.csv")
+    run("train", "few.csv", "-o", "m")
+    assert run("predict", "m", "data.csv", *SMALL).out == run("predict", "m", "data.csv").out
+    whole, streamed = (run("evaluate", "m", "data.csv", "--json", *f).json for f in ((), SMALL))
+    assert streamed["confusion"] == whole["confusion"]
+    assert_allclose(streamed["log_loss"], whole["log_loss"])
+    assert "Learned 40,000 rows" in run("learn", "m", "data.csv", *SMALL).out
+    assert run("evaluate", "m", "data.csv", "--json").json["accuracy"] > 0.915
+
+
+def test_repeated_messages_do_not_inflate_a_streamed_accuracy(run):
+    random = np.random.default_rng(0)
+    texts = [" ".join(map("".join, random.choice([*"abcdefgh"], (8, 6)))) for _ in range(1_000)]
+    frame = pl.DataFrame({"text": texts, "label": random.choice(["ham", "spam"], 1_000)})
+    pl.concat([frame] * 10).write_csv("data.csv")
+    result = run("train", "data.csv", *SMALL, "--json", "--report", "page.html")
+    assert result.json["accuracy"] < 0.62
+    assert "rows/s" in result.err
+
+
+def test_a_broken_last_line_is_named_and_cleaned_up_after(run):
+    sorted_clouds().write_csv("data.csv")
+    with open("data.csv", "a") as file:
+        file.write("1,oops,1\n")
+    assert "40002" in run("train", "data.csv", *SMALL, "-o", "m", status=1).err.replace(",", "")
+    assert sorted(os.listdir()) == ["data.csv", "scratch"]
+
+
+# Ends the process in the third epoch as a kill would, with no clean-up.
+KILLED = """
+import os, sys
+from rosenblatt.cli import main, train
+from contextlib import nullcontext
+train.row_progress = lambda: nullcontext(lambda stage, *_: stage == "Epoch 3" and os._exit(9))
+main(sys.argv[1:])
+"""
+
+
+@pytest.mark.parametrize("stop", ["kill", "ctrl-c"])
+def test_a_stopped_run_resumes_to_the_same_model(run, monkeypatch, stop):
+    sorted_clouds().write_csv("data.csv")
+    run("train", "data.csv", *SMALL, "-o", "whole")
+    words, epochs, interrupt = ["train", "data.csv", *SMALL, "-o", "m"], [], stop == "ctrl-c"
+    real = Buckets.epochs
+
+    def watched(self, steps, state, count):
+        for tally in real(self, steps, state, count):
+            if interrupt and state.epochs == 2:
+                raise KeyboardInterrupt
+            epochs.append(state.epochs)
+            yield tally
+
+    monkeypatch.setattr(Buckets, "epochs", watched)
+    if interrupt:
+        run(*words, status=130)
+        assert not os.listdir("scratch")
+    else:
+        assert subprocess.run([sys.executable, "-c", KILLED, *words]).returncode == 9
+    assert (Path("m").exists(), Path("m.checkpoint").exists()) == (False, True)
+    epochs, interrupt = [], False
+    run(*words)
+    assert epochs[0] == 2
+    assert Path("m").read_bytes() == Path("whole").read_bytes()
+    assert not Path("m.checkpoint").exists()
+
+
+def test_the_kernel_rule_cannot_stream(run):
+    sorted_clouds().write_csv("data.csv")
+    assert "linear" in run("train", "data.csv", *SMALL, "--rule", "kernel", status=1).err

@@ -1,0 +1,153 @@
+import json
+import os
+import pickle
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from fixtures import KINDS, ROWS
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from reference import noisy
+from sklearn.linear_model import LogisticRegression
+
+from rosenblatt import Classifier, ModelFileError, Perceptron, load, save
+from rosenblatt.io.model_file import DOCUMENT
+
+SAVED = sorted((Path(__file__).parents[1] / "saved").glob("*/*.model"))
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    for kind, fit in KINDS.items():
+        save(fit(), folder / kind)
+    return folder
+
+
+def rewritten(source, target, change):
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
+        for name in old.namelist():
+            data = old.read(name)
+            new.writestr(name, json.dumps(change(json.loads(data))) if name == DOCUMENT else data)
+    return target
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_model_comes_back_whole(files, tmp_path, kind):
+    model, loaded = KINDS[kind](), load(files / kind)
+    assert_array_equal(loaded.decision_function(ROWS[kind]), model.decision_function(ROWS[kind]))
+    assert (repr(loaded), loaded.classes_.dtype) == (repr(model), model.classes_.dtype)
+    assert getattr(loaded, "history_", None) == getattr(model, "history_", None)
+    save(loaded, tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == (files / kind).read_bytes()
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_models_of_every_format_version_still_open(path):
+    expected = json.loads(path.with_suffix(".json").read_text())
+    model = load(path)
+    assert model.predict(expected["rows"]).tolist() == expected["predictions"]
+    assert_allclose(model.decision_function(expected["rows"]), expected["scores"], 1e-5, 1e-6)
+
+
+def test_every_kind_has_a_saved_model():
+    assert {path.stem for path in SAVED} == set(KINDS)
+
+
+def test_the_last_bit_and_the_column_names_survive(tmp_path):
+    gate = pd.DataFrame({"words": [0, 0, 1, 1], "sender": [0, 1, 0, 1]})
+    model = Perceptron(0.1, ties="positive", shuffle=False, trace=True).fit(gate, [0, 0, 0, 1])
+    save(model, tmp_path / "m")
+    loaded = load(tmp_path / "m")
+    assert loaded.predict(gate).tolist() == [0, 0, 0, 1]
+    assert loaded.feature_names_in_.tolist() == ["words", "sender"]
+    assert_array_equal(loaded.trace_["coef"], model.trace_["coef"])
+
+
+def test_foreign_truncated_and_newer_files(files, tmp_path):
+    whole, path = (files / "table").read_bytes(), tmp_path / "m"
+    for data, message in [
+        (b"", "not a Rosenblatt model"),
+        (pickle.dumps(Perceptron()), "not a Rosenblatt model"),
+        (whole[:-30], "truncated or corrupt"),
+    ]:
+        path.write_bytes(data)
+        with pytest.raises(ModelFileError, match=message):
+            load(path)
+    with pytest.raises(ModelFileError, match="newer.*Upgrade"):
+        load(rewritten(files / "table", path, lambda found: {**found, "format_version": 2}))
+
+
+def test_an_array_past_the_limit_is_refused_before_it_is_made(files, tmp_path):
+    def enlarge(document):
+        document["content"]["fitted"]["_state"]["fields"]["planes"]["shape"] = [2, 1, 10**12]
+        return document
+
+    with pytest.raises(ModelFileError, match="limit"):
+        load(rewritten(files / "perceptron", tmp_path / "m", enlarge))
+
+
+@pytest.mark.parametrize(
+    "model", [Perceptron(), LogisticRegression().fit(*noisy()), Classifier(LogisticRegression())]
+)
+def test_what_cannot_be_saved_is_refused(tmp_path, model):
+    with pytest.raises(ModelFileError):
+        save(model.fit(*noisy()) if isinstance(model, Classifier) else model, tmp_path / "m")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_full_disk_leaves_the_previous_model(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    save(KINDS["perceptron"](), tmp_path / "m")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        save(KINDS["adaline"](), tmp_path / "m")
+    assert (type(load(tmp_path / "m")), len(list(tmp_path.iterdir()))) == (Perceptron, 1)
+
+
+@given(st.sampled_from(list(KINDS)), st.integers(0, 10**6), st.integers(1, 255))
+def test_a_changed_byte_is_caught_or_harmless(files, kind, place, bits):
+    data = bytearray((files / kind).read_bytes())
+    data[place % len(data)] ^= bits
+    (files / "changed").write_bytes(data)
+    try:
+        model = load(files / "changed")
+    except ModelFileError:
+        return
+    assert_array_equal(*(m.decision_function(ROWS[kind]) for m in (model, load(files / kind))))
+
+
+def places_in(node):
+    keys = node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ()
+    for key in list(keys)[:25]:
+        yield node, key
+        yield from places_in(node[key])
+
+
+@settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 150)))
+@given(
+    st.sampled_from(list(KINDS)),
+    st.integers(0, 10**6),
+    st.sampled_from([None, -1, 0, 1, 3, 2**40, 2**70, 0.5, "", "<f4", "<i8", "text", [], [1], {}]),
+)
+@pytest.mark.filterwarnings("ignore")
+def test_an_edited_document_gives_a_model_or_a_clear_error(files, kind, place, value):
+    def edit(document):
+        places = list(places_in(document))
+        node, key = places[place % len(places)]
+        node[key] = value
+        return document
+
+    try:
+        model = load(rewritten(files / kind, files / "edited", edit))
+        predictions = model.predict(ROWS[kind])
+        model.partial_fit(ROWS[kind], predictions)
+    except ValueError:
+        return
+    assert np.isin(model.predict(ROWS[kind]), model.classes_).all()

@@ -1,0 +1,20 @@
+"""Generated messages on three topics that share most of their words."""
+
+import numpy as np
+
+TOPICS = {
+    "ham": "lunch meeting thanks tomorrow notes dinner family report",
+    "news": "election weather market league minister storm shares coach",
+    "spam": "winner prize cash claim free offer urgent bonus",
+}
+COMMON = "the you your now please call today here get have this with for and just about"
+
+
+def messages(count, classes=("ham", "spam"), seed=0, stray=0.15):
+    random = np.random.default_rng(seed)
+    labels, texts = random.choice(classes, count).tolist(), []
+    for label in labels:
+        topics = [random.choice(classes) if random.random() < stray else label for _ in range(3)]
+        words = [random.choice(TOPICS[topic].split()) for topic in topics]
+        texts.append(" ".join(random.permutation([*words, *random.choice(COMMON.split(), 5)])))
+    return texts, labels
