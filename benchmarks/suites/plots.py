@@ -31,11 +31,12 @@ def run():
         "RBF SVC, 500 rows": (SVC(), *make_moons(500, noise=0.25, random_state=0)),
         "perceptron, 1,000,000 rows": (Perceptron(), clouds, sides),
     }
-    empty = seconds(partial(picture, lambda ax: None))
+    empty = seconds(partial(picture, lambda ax: None), 15)
     yield f"Each time includes {empty * 1e3:.0f} ms that Matplotlib takes for empty axes."
     for name, (model, X, y) in jobs.items():
         model.fit(X, y)
         ours = seconds(partial(picture, partial(plot.decision_regions, model, X, y)), 15)
         theirs = seconds(partial(picture, partial(plot_decision_regions, X, y, model)), 15)
-        remark = "we draw a sample of the rows" if len(X) > 2_000 else ""
+        share = f"{(theirs - empty) / (ours - empty):.1f}x without the empty axes"
+        remark = share + "; we draw a sample of the rows" * (len(X) > 2_000)
         yield Timing(f"decision regions to PNG, {name}", ours, "mlxtend", theirs, remark)

@@ -224,3 +224,10 @@ def test_bad_input(ax, two_irises, change, message):
     given = {"model": Perceptron().fit(*two_irises), "X": two_irises[0], "y": two_irises[1]}
     with pytest.raises(ValueError, match=message):
         plot.decision_regions(**given | change, ax=ax)
+
+
+def test_a_scatter_fits_its_axes_to_the_rows(ax, two_irises):
+    X, y = two_irises
+    plot.scatter(X, y, ax)
+    assert np.array_equal(points(ax, "rows"), X)
+    assert 4 < ax.get_xlim()[0] < X[:, 0].min() and X[:, 0].max() < ax.get_xlim()[1] < 7.5

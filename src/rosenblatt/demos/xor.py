@@ -47,7 +47,7 @@ def demo(page: Section) -> None:
     for code, hull in enumerate(hulls):
         ax.plot(*hull.T, color=plot.style.colour(code))
     ax.plot(*witness.point, "k*", markersize=14)
-    ax.annotate("witness", witness.point, (16, -3), textcoords="offset points")
+    ax.annotate("witness", tuple(witness.point), (16, -3), textcoords="offset points")
     ax = page.axes("kernel", "With a quadratic kernel, the boundary bends.")
     plot.decision_regions(curve, X, y, ax, feature_names=INPUTS).set(xticks=[0, 1], yticks=[0, 1])
     runs = {"line": line, "quadratic kernel": curve}

@@ -12,6 +12,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.lines import Line2D
+from matplotlib.transforms import IdentityTransform
 
 from rosenblatt.errors import DataWarning
 from rosenblatt.plot import style
@@ -84,6 +85,8 @@ def scatter(
     ax = style.axes(ax)
     style.legend(ax, draw_rows(ax, columns.numbers, codes, [*map(style.short, labels)]))
     style.label_axes(ax, *map(style.short, columns.names))
+    ax.update_datalim(columns.numbers)
+    ax.autoscale_view()
     return ax
 
 
@@ -95,7 +98,7 @@ class Backdrop:
         ax.add_collection(self.areas, autolim=False)
         (self.border,) = ax.plot([], [], color=style.INK, linewidth=1.3, gid="boundary")
         ax.set(xlim=(box.low[0], box.high[0]), ylim=(box.low[1], box.high[1]))
-        ax.locator_params(nbins=5)
+        ax.locator_params(nbins=5, steps=[1, 2, 5, 10], min_n_ticks=3)
 
     def show(self, regions: Regions) -> None:
         self.areas.set_paths(list(regions.areas.values()))
@@ -121,11 +124,11 @@ def draw_rows(
         for code in np.argsort(-counts, kind="stable").tolist():
             if (rows := (codes == code) & (hollow == is_hollow)).any():
                 colour = style.colour(code)
-                ax.scatter(
-                    points[rows, 0],
-                    points[rows, 1],
+                _mark(
+                    ax,
+                    points[rows],
+                    style.marker(code),
                     size * style.MARKER_AREAS[code % len(style.MARKERS)],
-                    marker=style.marker(code),
                     facecolors="white" if is_hollow else colour,
                     edgecolors=colour if is_hollow else "white",
                     linewidths=size**0.5 * (0.25 if is_hollow else 0.07),
@@ -155,8 +158,17 @@ def _emptiest_corner(shares: np.ndarray) -> str:
 def _ring(ax: Axes, points: np.ndarray, size: float) -> None:
     # Hundreds of rings at full strength would black out the rows under them.
     faint = float(np.clip(60 / len(points), 0.35, 1))
-    ring = ax.scatter(points[:, 0], points[:, 1], 4 * size, zorder=4, gid="mistakes")
-    ring.set(facecolor="none", edgecolor=(style.INK, faint), linewidth=0.18 * size**0.5)
+    ring = {"facecolors": "none", "edgecolors": (style.INK, faint), "linewidths": 0.18 * size**0.5}
+    _mark(ax, points, "o", 4 * size, zorder=4, gid="mistakes", **ring)
+
+
+def _mark(ax: Axes, points: np.ndarray, marker: str, size: float, **look: Any) -> None:
+    """`ax.scatter` without its checks and rescaling, which cost more than the drawing."""
+    marks = PathCollection(
+        [style.outline(marker)], [size], offsets=points, offset_transform=ax.transData, **look
+    )
+    marks.set_transform(IdentityTransform())
+    ax.add_collection(marks, autolim=False)
 
 
 def _left_out(points: np.ndarray, seen: np.ndarray, samples: list[Sample]) -> list[str]:

@@ -10,6 +10,8 @@ from typing import Any
 from matplotlib import font_manager, rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.markers import MarkerStyle
+from matplotlib.path import Path
 from matplotlib.transforms import offset_copy
 
 # Okabe and Ito's palette for colour-blind readers. With seven markers, 56 classes look different.
@@ -29,6 +31,13 @@ def colour(code: int) -> str:
 
 def marker(code: int) -> str:
     return MARKERS[code % len(MARKERS)]
+
+
+@cache
+def outline(marker: str) -> Path:
+    """A marker's shape, about one unit across."""
+    shape = MarkerStyle(marker)
+    return shape.get_path().transformed(shape.get_transform())
 
 
 def look(code: int) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.markers import MarkerStyle
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
@@ -90,12 +89,8 @@ def _path(points: np.ndarray) -> str:
 
 
 def _marker(code: int, radius: float) -> str:
-    marker = MarkerStyle(style.marker(code))
-    outline = (
-        marker.get_path()
-        .transformed(marker.get_transform() + Affine2D().scale(40, -40))
-        .to_polygons()[0]
-    )
+    # Curves are flattened to within a unit, so the shape is enlarged first.
+    outline = style.outline(style.marker(code)).to_polygons(Affine2D().scale(40, -40))[0]
     scale = radius / 20 * style.MARKER_AREAS[code % len(style.MARKERS)] ** 0.5
     return _path(np.asarray(outline) * scale) + "Z"
 
