@@ -59,6 +59,8 @@ class Table:
         """The rows that have a label."""
         if self.y is None or not self.y.has_nulls():
             return self
-        rows = self.y.is_not_null().arg_true().to_numpy()
-        names = None if self.row_names is None else self.row_names[rows]
-        return replace(self, X=self.X[rows], y=self.y[rows], row_names=names)
+        return self.take(self.y.is_not_null().arg_true().to_numpy())
+
+    def take(self, rows: Any) -> Table:
+        y, names = (None if column is None else column[rows] for column in (self.y, self.row_names))
+        return replace(self, X=self.X[rows], y=y, row_names=names)

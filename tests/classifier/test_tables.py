@@ -97,7 +97,7 @@ def test_far_values_are_mentioned_and_infinity_is_refused(model):
     with pytest.warns(DataWarning, match="far outside.*'age'"):
         model.predict(X.with_columns(pl.col("age") * 100))
     for call in model.predict, lambda frame: Classifier().fit(frame, Y):
-        with pytest.raises(DataError, match="'age'.*finite"):
+        with pytest.raises(DataError, match=r"'age'.*(finite|infinity)"):
             call(X.with_columns(pl.col("age").shift(1, fill_value=np.inf)))
 
 
@@ -246,7 +246,7 @@ def test_wide_data_stays_sparse():
     matrix = sparse.csr_array((np.ones(10_000), columns.ravel(), np.arange(0, 10_001, 5)))
     model = Classifier().fit(matrix, y)
     assert model.evaluation_.accuracy == 1
-    assert model.explain()["feature"][0] in ("column 1", "column 2")
+    assert model.explain()["feature"][0] in ("feature 0", "feature 1")
 
 
 @pytest.mark.parametrize("rule", [Perceptron, Adaline, AdalineSGD, KernelPerceptron])

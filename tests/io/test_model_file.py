@@ -78,7 +78,7 @@ def test_foreign_truncated_and_newer_files(files, tmp_path):
         path.write_bytes(data)
         with pytest.raises(ModelFileError, match=message):
             load(path)
-    with pytest.raises(ModelFileError, match="newer.*Upgrade"):
+    with pytest.raises(ModelFileError, match=r"newer.*Upgrade"):
         load(rewritten(files / "table", path, lambda found: {**found, "format_version": 2}))
 
 

@@ -1,11 +1,13 @@
 """The command line: arguments, messages and exit status."""
 
+import gc
 import os
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from rosenblatt.cli.arguments import parser
 from rosenblatt.cli.terminal import note
@@ -18,7 +20,7 @@ def main(words: Sequence[str] | None = None) -> int:
         warnings.showwarning = lambda message, *_: note(f"Note: {message}")
         warnings.simplefilter("error", DivergenceWarning)
         try:
-            import_module(f"rosenblatt.cli.{arguments.command}").run(arguments)
+            _command(arguments.command).run(arguments)
             sys.stdout.flush()
         except BrokenPipeError:  # The reader has all it wants, as with `| head`.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -36,7 +38,20 @@ def run() -> None:
     # As an exception, a request to end lets temporary files be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(main())
+    status = main()
+    gc.freeze()  # Collecting at exit would take a fifth of a short run.
+    sys.exit(status)
+
+
+def _command(name: str) -> ModuleType:
+    """Imports make many objects and no garbage, so collecting meanwhile only costs time."""
+    name = f"rosenblatt.cli.{name}"
+    if name not in sys.modules:
+        gc.disable()
+        import_module(name)
+        gc.freeze()
+        gc.enable()
+    return sys.modules[name]
 
 
 def _wording(error: BaseException) -> str:

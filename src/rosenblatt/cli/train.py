@@ -5,20 +5,20 @@ from __future__ import annotations
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import rosenblatt
+from rosenblatt.classifier import Classifier
 from rosenblatt.cli.arguments import RULES
+from rosenblatt.cli.evaluate import score, show_evaluation
 from rosenblatt.cli.inputs import Notes, files_of, guard_outputs, tables_for
 from rosenblatt.cli.terminal import note, row_progress, show, show_json
 from rosenblatt.errors import DataError
+from rosenblatt.evaluation import Evaluation
 from rosenblatt.io.atomic import replacing
 from rosenblatt.streaming.files import Files, labelled
+from rosenblatt.streaming.training import Stream
 from rosenblatt.table import Table
-
-if TYPE_CHECKING:
-    from rosenblatt.classifier import Classifier
-    from rosenblatt.evaluation import Evaluation
 
 
 def run(arguments: Namespace) -> None:
@@ -51,20 +51,17 @@ def run(arguments: Namespace) -> None:
 
 def _fit(files: Files, arguments: Namespace, notes: Notes) -> tuple[Classifier, Table | None]:
     """The model, and its rows, or a sample of them if they were never all in memory."""
+    model = _model(arguments)
     if arguments.workers or arguments.scheduler:
         from rosenblatt.cli.cluster import fit_on_cluster
 
-        model = _model(arguments)
         return model, fit_on_cluster(model, files, arguments, notes)
     data = files.whole_if_it_fits()
-    model = _model(arguments)
     if isinstance(data, Table):
         notes.notice(data)
         table = labelled(data)
         model.fit(table.X, table.y).label_position_ = table.label_position
         return model, table
-    from rosenblatt.streaming.training import Stream
-
     notes.say("The data is past the memory budget, so it is streamed.")
     checkpoint = arguments.output and Path(f"{arguments.output}.checkpoint")
     if checkpoint and checkpoint.exists():
@@ -81,7 +78,7 @@ def _model(arguments: Namespace) -> Classifier:
         given = {"eta0": arguments.rate, "max_iter": arguments.epochs}
         chosen = {name: value for name, value in given.items() if value is not None}
         learner = getattr(rosenblatt, RULES[arguments.rule])(random_state=arguments.seed, **chosen)
-    return rosenblatt.Classifier(
+    return Classifier(
         learner,
         max_iter=None if learner else arguments.epochs,
         class_weight="balanced" if arguments.balanced else None,
@@ -116,8 +113,6 @@ def _describe(model: Classifier, notes: Notes) -> None:
 def _test(
     model: Classifier, table: Table | None, files: Files, arguments: Namespace
 ) -> Evaluation | None:
-    from rosenblatt.cli.evaluate import score
-
     notes = Notes()
     if arguments.test:
         tables = tables_for(model, replace(files, source=arguments.test), notes)
@@ -128,8 +123,6 @@ def _test(
 
 
 def _show(model: Classifier, test: Evaluation | None, notes: Notes, as_json: bool) -> None:
-    from rosenblatt.cli.evaluate import show_evaluation
-
     held_out, learner = model.evaluation_, model.learner_
     assert held_out is not None
     if as_json:

@@ -18,6 +18,7 @@ CALL_WORK = 50_000_000
 THREAD_WORK = 1_000_000
 # What a row costs apart from its cells.
 ROW_WORK = 8
+PIECE_CELLS = 2**18
 
 
 def raw(X: Any) -> loops.Matrix:
@@ -39,14 +40,28 @@ def over_rows(run: Callable[[int, int], Any], n_rows: int, work: int, threads: i
 
 
 def scores_of(X: Any, weights: np.ndarray, threads: int) -> tuple[np.ndarray, bool]:
-    """Each unit's score for each row, and whether all are finite."""
-    scores, matrix = np.empty((X.shape[0], len(weights))), raw(X)
-    finite = over_rows(
-        lambda start, stop: loops.score_rows(matrix, start, stop, weights, scores),
-        X.shape[0],
-        work_of(X) * len(weights),
-        threads,
-    )
+    """Each unit's score for each row, and whether all are finite. A dense X may have any layout."""
+    n_rows, matrix = X.shape[0], raw(X)
+    scores = np.empty((n_rows, len(weights)))
+    if len(weights) == 1:
+        finite = over_rows(
+            lambda start, stop: loops.score_rows(matrix, start, stop, weights[0], scores),
+            n_rows,
+            work_of(X),
+            threads,
+        )
+        return scores, all(finite)
+    coef = weights[:, :-1].T
+    longest = float(np.sqrt(np.einsum("jk,jk->k", coef, coef).max()))
+    dense = isinstance(X, np.ndarray)
+    coef = coef if dense else np.ascontiguousarray(coef)
+    # In pieces, which stay in the cache and bound the copy that a product with float32 makes.
+    step, finite = max(256, PIECE_CELLS * n_rows // work_of(X)), []
+    for start in range(0, n_rows, step):
+        rows, found = X if step >= n_rows else X[start : start + step], scores[start : start + step]
+        with np.errstate(invalid="ignore", over="ignore"):
+            found[:] = np.matmul(rows, coef, out=found) if dense else rows @ coef
+        finite.append(loops.settle_ties(raw(rows), weights, found, longest))
     return scores, all(finite)
 
 

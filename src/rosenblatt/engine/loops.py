@@ -27,8 +27,9 @@ Settings = tuple[float, float, float, bool, bool, bool]
 # (epoch, row) and the weights after it, for each update
 Log = tuple[Array, Array] | None
 
+_intrinsic: Any = intrinsic  # Numba's own types for it count the hidden first argument.
 index = np.uintp  # Unsigned, so that Numba leaves out the test for negative indices.
-_OVERLOAD = {"jit_options": INLINED, "strict": False}
+_OVERLOAD: Any = {"jit_options": INLINED, "strict": False}
 
 SHORT_ROW = 12  # Below this, a vectorised sum costs more to set up than it saves.
 ROUNDING = 1e-11  # Far above a sum's relative error, far below most scores.
@@ -73,7 +74,7 @@ def _fetch_row(X: Matrix, soon: Any, later: Any) -> Any:
     return (lambda X, soon, later: _fetch(X[soon])) if isinstance(X, types.Array) else sparse
 
 
-@intrinsic
+@_intrinsic
 def _prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Ask the processor for the cache line `offset` bytes into `array`."""
 
@@ -87,7 +88,7 @@ def _prefetch(_: Any, array: Any, offset: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
-@intrinsic
+@_intrinsic
 def _span(_: Any, array: Any, start: Any, stop: Any) -> Any:
     """`array[start:stop]`, without the clamping that makes a slice cost as much as a short row."""
 
@@ -101,7 +102,7 @@ def _span(_: Any, array: Any, start: Any, stop: Any) -> Any:
     return array(array, types.uintp, types.uintp), generate
 
 
-@intrinsic
+@_intrinsic
 def _latest(_: Any, array: Any) -> Any:
     """`array[0]` as another thread last wrote it."""
 
@@ -436,25 +437,36 @@ def lms_one(
 
 
 @compiled()
-def score_rows(X: Matrix, start: int, stop: int, weights: Array, scores: Array) -> bool:
-    """Fill `scores`. False if one is not finite, which is how NaN in X shows."""
+def score_rows(X: Matrix, start: int, stop: int, unit: Array, scores: Array) -> bool:
+    """Fill the one column of `scores`. False if one is not finite, which is how NaN in X shows."""
     check = 0.0
     for i in range(index(start), index(stop)):
-        row = row_of(X, i)
-        if len(weights) == 1:
-            scores[i, 0] = _score(row, weights[0], 0.0)
-            check += scores[i, 0] * 0.0
-            continue
-        top, second, doubt = -np.inf, -np.inf, -1.0
-        for k in range(index(len(weights))):
-            score, unit_doubt = _rough_score(row, weights[k])
-            top, second = max(top, score), max(second, min(top, score))
-            scores[i, k], doubt = score, max(doubt, unit_doubt)
-            check += score * 0.0
-        if top - second <= 2 * doubt:
-            for k in range(index(len(weights))):
-                scores[i, k] = _exact_score(row, weights[k])
+        scores[i, 0] = score = _score(row_of(X, i), unit, 0.0)
+        check += score * 0.0
     return check == 0.0
+
+
+@compiled()
+def settle_ties(X: Matrix, weights: Array, scores: Array, longest: float) -> bool:
+    """Where rounding could decide between a row's two best `scores`, put in the ordered sums.
+
+    `longest` is the largest norm of a unit's weights. False if a score is not finite.
+    """
+    finite = True
+    for i in range(index(len(scores))):
+        row, line, top, near = row_of(X, i), scores[i], -np.inf, 0
+        norm = _squared_norm(row)
+        for k in range(index(len(line))):
+            line[k] += weights[k, -1]
+            top = line[k] if line[k] > top else top
+        least = top - ROUNDING * (longest * np.sqrt(norm) + abs(top))
+        for k in range(index(len(line))):
+            near += line[k] >= least
+        finite &= np.isfinite(norm + top)
+        if near > 1:
+            for k in range(index(len(line))):
+                line[k] = _exact_score(row, weights[k])
+    return finite
 
 
 @inlined()

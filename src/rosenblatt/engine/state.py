@@ -43,7 +43,7 @@ class State:
         planes, pocket = self.planes, self.pocket
         if planes.ndim != 3 or len(planes) != 2 or planes.dtype != np.float64 or not planes.size:
             raise ValueError("The weights have the wrong shape or type.")
-        if (self.keep == "pocket" or pocket is not None) and np.shape(pocket) != planes.shape[1:]:
+        if self.keep == "pocket" if pocket is None else pocket.shape != planes.shape[1:]:
             raise ValueError("The pocket weights have the wrong shape.")
         self._kept: np.ndarray | None = None
 

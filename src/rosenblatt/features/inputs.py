@@ -56,7 +56,7 @@ def _frame_or_array(X: Any) -> pl.DataFrame | np.ndarray:
         return pl.DataFrame([_column(str(name), values) for name, values in X.items()])
     if isinstance(X, list | tuple) and any(isinstance(item, str) for item in X):
         return _column(TEXT, X).to_frame()
-    array = X.astype(float).filled(np.nan) if np.ma.isMaskedArray(X) else np.asarray(X)
+    array = np.ma.filled(X.astype(float), np.nan) if np.ma.isMaskedArray(X) else np.asarray(X)
     if array.ndim == 1 and array.dtype.kind in "OUT":
         return _column(TEXT, array.tolist()).to_frame()
     if array.ndim != 2:
@@ -68,24 +68,33 @@ def _frame_or_array(X: Any) -> pl.DataFrame | np.ndarray:
 
 
 def _from_pandas(X: Any) -> pl.DataFrame:
-    """Column by column, since Polars' own conversion needs PyArrow."""
+    """Polars' own conversion needs PyArrow, and refuses mixed columns."""
     frame = X.to_frame(X.name or TEXT) if X.ndim == 1 else X
     names = [str(name) for name in frame.columns]
     if list(frame.columns) == list(range(len(names))):
         names = positional_names(len(names))
     if len(set(names)) < len(names):
         raise DataError("X has two columns with the same name.")
-    columns = []
-    for name, (_, column) in zip(names, frame.items(), strict=True):
-        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
-            columns.append(pl.Series(name, column.to_numpy()))
-        elif column.dtype.kind == "M":
-            columns.append(pl.Series(name, column.to_numpy("datetime64[us]")))
+    numbers: dict[np.dtype, list[int]] = {}
+    columns = {}
+    for place, dtype in enumerate(frame.dtypes.tolist()):
+        if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+            numbers.setdefault(dtype, []).append(place)
         else:
-            values = _column(name, column.to_numpy(object, na_value=None).tolist())
-            is_category = column.dtype.name == "category"
-            columns.append(values.cast(pl.String).cast(pl.Categorical) if is_category else values)
-    return pl.DataFrame(columns)
+            columns[place] = _from_pandas_column(names[place], frame.iloc[:, place])
+    for places in numbers.values():  # Together, since pandas is slow to hand out a column.
+        for place, values in zip(places, frame.iloc[:, places].to_numpy().T, strict=True):
+            columns[place] = pl.Series(names[place], values)
+    return pl.DataFrame([columns[place] for place in range(len(names))])
+
+
+def _from_pandas_column(name: str, column: Any) -> pl.Series:
+    if column.dtype.kind == "M":
+        return pl.Series(name, column.to_numpy("datetime64[us]"))
+    if getattr(column.dtype, "storage", None) == "pyarrow":
+        return pl.Series(name, column.array.__arrow_array__())
+    values = _column(name, column.to_numpy(object, na_value=None).tolist())
+    return values.cast(pl.String).cast(pl.Categorical) if column.dtype == "category" else values
 
 
 def _column(name: str, values: Any) -> pl.Series:

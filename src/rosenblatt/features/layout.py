@@ -26,6 +26,7 @@ DENSE_ENOUGH = 0.25
 MAX_DENSE_WIDTH = 1_000
 DATE_PARTS = {"month": "%b", "weekday": "%a", "hour": "%H"}
 MICROSECONDS_A_DAY = 86_400e6
+_PLAIN_NUMBERS = (pl.Float64, pl.Float32, pl.Int64)
 
 
 @dataclass
@@ -47,10 +48,11 @@ class Columns:
 
 @dataclass(eq=False)
 class Layout:
-    """`roles` is empty for a sparse matrix."""
+    """`roles` is empty for a sparse matrix, unless it is narrow and full enough to be numbers."""
 
     roles: dict[str, Role]
     kinds: dict[str, Kind]
+    from_sparse: bool = False
     # Only while fitting: the number of text buckets that occur, once they are renumbered.
     buckets: int | None = None
 
@@ -60,8 +62,9 @@ class Layout:
         if sparse.issparse(X):
             width = X.shape[1]
             if width > MAX_DENSE_WIDTH or X.nnz < DENSE_ENOUGH * X.shape[0] * width:
-                return cls({}, {})
-            X = X[:1].toarray()
+                return cls({}, {}, from_sparse=True)
+            names = [sparse_name(j) for j in range(width)]
+            return cls(dict.fromkeys(names, "number"), dict.fromkeys(names, "number"), True)
         names = X.columns if isinstance(X, pl.DataFrame) else positional_names(X.shape[1])
         given = {_named(column, names): role for column, role in chosen}
         columns = X.get_columns() if isinstance(X, pl.DataFrame) else X.T
@@ -141,12 +144,15 @@ class Layout:
             X = with_width(X, len(self.roles)).toarray() if sparse.issparse(X) else X
             X = pl.DataFrame(self._used_of(X), self.used, orient="row")
         found = self._match(X.get_columns())
-        return {
-            name: column.cast(pl.String)
-            if self.roles[name] == "text"
-            else typed(column, self.kinds[name])
-            for name, column in ((name, found[name].alias(name)) for name in self.used)
-        }
+        return {name: self._as_kind(name, found[name]) for name in self.used}
+
+    def _as_kind(self, name: str, column: pl.Series) -> pl.Series:
+        column = column if column.name == name else column.alias(name)
+        if self.kinds[name] == "number" and column.dtype in _PLAIN_NUMBERS:
+            return column
+        if self.roles[name] == "text":
+            return column.cast(pl.String)
+        return typed(column, self.kinds[name])
 
     def _match(self, columns: list[pl.Series]) -> dict[str, pl.Series]:
         exact = {column.name: column for column in columns}
@@ -172,6 +178,10 @@ class Layout:
         return X[:, [role not in ("id", "ignored") for role in self.roles.values()]]
 
 
+def sparse_name(index: int) -> str:
+    return f"feature {index}"
+
+
 def with_width(X: Any, width: int) -> Any:
     """Features that training never saw have no weight, so they are cut off."""
     if X.shape[1] > width:
@@ -182,13 +192,16 @@ def with_width(X: Any, width: int) -> Any:
 def _guess(name: str, column: Any, may_be_id: bool, first: bool) -> tuple[Kind, Role]:
     if isinstance(column, np.ndarray):
         return "number", "id" if may_be_id and is_number_id(name, column, first) else "number"
+    if column.dtype in _PLAIN_NUMBERS:
+        # One fraction at the start settles it, without a look at the rest.
+        whole = may_be_id and not (column[0] or 0) % 1
+        return _guess(name, column.to_numpy(), True, first) if whole else ("number", "number")
     kind = "string" if name == TEXT and column.dtype == pl.String else infer_kind(column)
     if kind == "string":
         is_category = column.dtype != pl.String
         return kind, "category" if is_category else string_role(column, alone=not may_be_id)
-    if kind == "number" and may_be_id:
-        values = typed(column, kind).to_numpy()
-        return kind, "id" if is_number_id(name, values, first) else "number"
+    if kind == "number":
+        return _guess(name, typed(column, kind).to_numpy(), may_be_id, first)
     return kind, "date" if kind == "date" else "number"
 
 
@@ -207,9 +220,9 @@ def _unnamed(names: list[str]) -> bool:
 
 
 def _as_number(column: pl.Series) -> pl.Series:
-    if column.dtype.is_temporal():
+    if (dtype := column.dtype).is_temporal():
         return column.cast(pl.Datetime("us")).to_physical() / MICROSECONDS_A_DAY
-    return column if column.dtype.is_float() else column.cast(pl.Float64)
+    return column if dtype.is_float() else column.cast(pl.Float64)
 
 
 def _date_part(column: pl.Series, part: str) -> pl.Series:

@@ -109,7 +109,7 @@ def encode(value: Any, blobs: list[bytes]) -> Any:
 
 def _encode_array(array: np.ndarray, blobs: list[bytes]) -> dict[str, Any]:
     values = array.astype(array.dtype.newbyteorder("<"), copy=False).ravel()
-    node = {"type": "array", "dtype": values.dtype.str, "shape": list(array.shape)}
+    node: dict[str, Any] = {"type": "array", "dtype": values.dtype.str, "shape": list(array.shape)}
     if not _DTYPE.fullmatch(values.dtype.str):
         raise ModelFileError(f"A model file cannot hold values of type {array.dtype}.")
     if values.dtype.kind == "f" and len(values) > _MOSTLY_ZEROS:

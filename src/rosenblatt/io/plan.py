@@ -32,11 +32,14 @@ class Plan:
         self._day_first: dict[str, bool | None] = {}
         self._columns: set[str] = set()
         self._categorical: set[str] = set()
+        self._coded: list[str] = []
         like = request.like
         apart = [block.labels for block in first if block.labels is not None]
         labels = stacked([column.to_frame("y") for column in apart]).to_series() if apart else None
         frames = [block.cells for block in first if isinstance(block.cells, pl.DataFrame)]
-        if like and bool(like.columns) != bool(frames):
+        # Columns that have only positions can come as sparse rows too.
+        numbered = like and list(like.columns) == [*map(positional_name, range(len(like.columns)))]
+        if like and (not like.columns if frames else not numbered):
             kinds = ("sparse rows", "a table of columns")
             raise DataError(
                 f"{name} holds {kinds[bool(frames)]}, but the model takes {kinds[not frames]}."
@@ -122,6 +125,11 @@ class Plan:
             else self._declared.get(name) or infer_kind(cells)
             for name, cells in columns.items()
         }
+        # Strings that look like numbers get a type that says they are categories.
+        stated = (name for name in columns if name in self._categorical or name in self._declared)
+        self._coded = [
+            name for name in stated if self._kinds[name] == "string" != infer_kind(columns[name])
+        ]
 
     def _column(self, wanted: str | int, names: list[str], flag: str) -> str:
         position = find(wanted, names)
@@ -151,6 +159,8 @@ class Plan:
                     for name, source in self._sources.items()
                 ]
             )
+            if self._coded:
+                X = X.cast(dict.fromkeys(self._coded, pl.Categorical))
         elif like and X.shape[1] < like.width:
             X.resize(X.shape[0], like.width)
         if self._labels is None:

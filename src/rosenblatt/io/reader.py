@@ -33,7 +33,7 @@ def read(
     `ReadOptions`. The table's `notes` say what was guessed.
     """
     request = Request(ReadOptions(**options), label, like)
-    return _joined([table for table, _ in _tables(source, request)])
+    return joined([table for table, _ in _tables(source, request)])
 
 
 def read_blocks(
@@ -119,7 +119,7 @@ def _columns_only(block: Block) -> Block:
     return Block(cells, str, block.named)
 
 
-def _joined(tables: list[Table]) -> Table:
+def joined(tables: list[Table]) -> Table:
     if len(tables) == 1:
         return tables[0]
     features: list[Any] = [table.X for table in tables]
@@ -139,7 +139,7 @@ def _joined(tables: list[Table]) -> Table:
         tables[0].label_position,
         tuple(note for table in tables for note in table.notes),
         _joined_column([table.row_names for table in tables]),
-        _joined(tests) if tests else None,
+        joined(tests) if tests else None,
     )
 
 

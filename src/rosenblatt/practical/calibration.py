@@ -52,7 +52,7 @@ def calibrate(
     raw, codes = raw[::step], codes[::step]
     unit, lone = float(np.abs(raw).mean()) or 1.0, raw.shape[1] == 1
     # A line for each class, so that sums over classes are sums of long lines.
-    scores = np.vstack([np.zeros(len(raw)), raw.T] if lone else raw.T) / unit
+    scores = np.vstack([np.zeros((int(lone), len(raw))), raw.T]) / unit
     n_classes = len(scores)
     doubt = 1 / (np.bincount(codes, minlength=n_classes)[codes] + 2)
     targets = np.where(np.arange(n_classes)[:, None] == codes, 1 - doubt, doubt / (n_classes - 1))

@@ -10,7 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from rosenblatt.features.encoder import Encoder
-from rosenblatt.features.layout import TEXT_LENGTH
+from rosenblatt.features.layout import TEXT_LENGTH, sparse_name
 from rosenblatt.features.numbers import GAIN, LOG_SLOPE
 from rosenblatt.features.text import TEXT_WIDTH, fragments
 
@@ -32,7 +32,7 @@ def strongest(encoder: Encoder, weights: np.ndarray, classes: list[Any]) -> pl.D
     names = list(layout.number_names)
     names += [f"{name} is missing" for name, slot in zip(names, gaps, strict=True) if slot >= 0]
     filled = np.flatnonzero(encoder.sizes)
-    names += [f"column {j + 1}" for j in filled]
+    names += map(sparse_name, filled.tolist())
     names += [" = ".join(_category(encoder, *feature)) for feature in encoder.categories.features]
     table = np.hstack(
         [
@@ -93,7 +93,8 @@ def _category(encoder: Encoder, column: int, value: str) -> tuple[str, str]:
 
 def _owners(encoder: Encoder) -> dict[int, str]:
     """The column that each feature of a number or category comes from."""
-    layout, owners = encoder.layout, {}
+    layout = encoder.layout
+    owners: dict[int, str] = {}
     for j, name in enumerate(layout.number_names):
         owners |= dict.fromkeys([j, *encoder.numbers.slots[:, j].tolist()], name)
     for place, (column, _) in enumerate(encoder.categories.features, encoder.wide.stop):
@@ -112,7 +113,7 @@ def _column_parts(
     terms = (values * weights[places]).tolist()
     if not encoder.layout.roles:
         for j, value, term in zip(places, values * encoder.sizes[places], terms, strict=True):
-            yield f"column {j + 1}", f"{value:g}", term
+            yield sparse_name(j), f"{value:g}", term
         return
     sums = {name: 0.0 for name in row if encoder.layout.roles[name] != "text"}
     for place, term in zip(places.tolist(), terms, strict=True):

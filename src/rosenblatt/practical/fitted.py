@@ -76,7 +76,7 @@ class Fitted(Model):
         """For `rosenblatt.read(path, like=model.schema_)`, which reads a file as training did."""
         layout = self.encoder_.layout
         return Schema(
-            layout.kinds,
+            {} if layout.from_sparse else layout.kinds,
             self.n_features_in_,
             tuple(layout.named("id", "ignored")),
             self.label_,

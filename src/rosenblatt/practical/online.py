@@ -36,6 +36,8 @@ MOST_CORRECTIONS = 1_000
 
 
 class Online(Fitted):
+    _quick: Any
+
     @abstractmethod
     def _layout(self, X: Any) -> Layout: ...
 

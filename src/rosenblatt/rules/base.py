@@ -115,9 +115,9 @@ class Rule(Model):
             raise ValueError(f"classes={known} differs from the first call's {self.classes_}.")
         return self._block(X, y, sample_weight, known if first else self.classes_, first)
 
-    def _matrix(self, X: Any, reset: bool) -> Any:
+    def _matrix(self, X: Any, reset: bool, read_once: bool = False) -> Any:
         """X for the loops. Its width and column names are recorded if `reset`, else checked."""
-        matrix = as_matrix(X, thread_count(self.n_jobs))
+        matrix = as_matrix(X, thread_count(self.n_jobs), read_once)
         plain = (matrix is X or type(X) is np.ndarray) and "feature_names_in_" not in vars(self)
         if plain and reset:
             self.n_features_in_ = matrix.shape[1]

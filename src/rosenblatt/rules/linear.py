@@ -106,7 +106,7 @@ class LinearRule(Rule):
     def decision_function(self, X: Any) -> np.ndarray:
         """w·x + b for each row; with more than two classes, for each row and class."""
         self._require_fitted()
-        X = self._matrix(X, reset=False)
+        X = self._matrix(X, reset=False, read_once=True)
         scores, finite = scores_of(X, self._state.kept(), thread_count(self.n_jobs))
         if not finite:
             raise bad_values(X if isinstance(X, np.ndarray) else X.data)
@@ -157,7 +157,7 @@ class LinearRule(Rule):
     def _start(self, classes: np.ndarray, width: int, coef: Any, intercept: Any) -> None:
         self.classes_, self.n_features_in_ = classes, width
         self._state = State.zeros(len(classes), width, seed_from(self.random_state))
-        vars(self).pop("trace_", None)
+        self.__dict__.pop("trace_", None)
         weights = self._state.weights
         if self.init == "random":
             weights[:] = np.random.default_rng(self._state.seed).random(weights.shape)
@@ -183,7 +183,7 @@ class LinearRule(Rule):
     # One row at a time. What these calls need is worked out once, and again after any change.
 
     def __setattr__(self, name: str, value: Any) -> None:
-        attributes = vars(self)
+        attributes = self.__dict__
         attributes[name] = value
         for cached in ("_online", "_labels", "_codes"):
             attributes.pop(cached, None)

@@ -50,7 +50,7 @@ class LmsRule(LinearRule):
         state = self._state
         state.reach, state.heaviest = max(state.reach, largest), max(state.heaviest, heaviest)
         state.usual_reach = state.usual_reach or usual
-        vars(self).pop("_online", None)
+        self.__dict__.pop("_online", None)
 
     def _run(self, source: Source, trace: Trace | None, epochs: int, report: Report) -> StopReason:
         state = self._state

@@ -12,18 +12,26 @@ from rosenblatt.limits import MAX_MAGNITUDE
 
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 INDICES = (np.dtype(np.int32), np.dtype(np.int64))
+READABLE = (*FLOATS, *INDICES, np.dtype(np.uint8), np.dtype(bool))
 TILE_CELLS = 2**16
+# A row of a Fortran-ordered array this narrow stays in the cache until the next one is read.
+NARROW = 256
 
 
-def as_matrix(X: Any, threads: int = 1) -> Any:
-    """A C-ordered array or a CSR matrix of float32 or float64. The values are not looked at."""
+def as_matrix(X: Any, threads: int = 1, read_once: bool = False) -> Any:
+    """A C-ordered array or a CSR matrix of float32 or float64. The values are not looked at.
+
+    An array that will be `read_once` is not worth copying, and keeps its type and layout.
+    """
     if sparse.issparse(X):
         return _as_csr(X, threads)
     if np.ma.is_masked(X):
         raise ValueError("Input X has masked values. Fill them in, or use Classifier.")
     if not (type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf"):
         X = check_array(X, ensure_all_finite=False, input_name="X")
-    if X.dtype in FLOATS and X.flags.c_contiguous and X.flags.aligned:
+    if X.flags.aligned and X.dtype in FLOATS and X.flags.c_contiguous:
+        return X
+    if read_once and X.flags.aligned and X.dtype in READABLE and X.shape[1] <= NARROW:
         return X
     copy = np.empty(X.shape, _float_for(X.dtype))
     tile = max(16, TILE_CELLS // X.shape[1])
@@ -60,7 +68,8 @@ def _as_csr(X: Any, threads: int) -> Any:
         check_array(X, accept_sparse=True, input_name="X")  # It words these errors.
     # SciPy's own conversions trust the indices too, so they are checked first.
     if X.format in ("csr", "csc"):
-        _check_compressed(X, *(X.shape if X.format == "csr" else X.shape[::-1]), threads)
+        lines, width = X.shape if X.format == "csr" else X.shape[::-1]
+        _check_compressed(X, lines, width, threads)
     elif X.format == "coo":
         X = sparse.coo_array((X.data, X.coords), X.shape)
     elif X.format == "bsr":

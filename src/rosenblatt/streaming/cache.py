@@ -103,7 +103,7 @@ class Buckets(Source):
     def append(self, bucket: int, block: Block, rows: np.ndarray) -> None:
         if not len(rows):
             return
-        X = block.X.take(rows, axis=0) if isinstance(block.X, np.ndarray) else block.X[rows]
+        X: Any = block.X.take(rows, axis=0) if isinstance(block.X, np.ndarray) else block.X[rows]
         arrays = {"codes": block.codes[rows], "values": X if isinstance(X, np.ndarray) else X.data}
         if len(block.row_weights):
             arrays["weights"] = block.row_weights[rows]

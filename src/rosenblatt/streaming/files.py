@@ -10,8 +10,7 @@ from typing import Any
 import psutil
 
 from rosenblatt.errors import DataError
-from rosenblatt.io.reader import _joined as joined
-from rosenblatt.io.reader import parts, read, read_blocks, unpacked_size
+from rosenblatt.io.reader import joined, parts, read, read_blocks, unpacked_size
 from rosenblatt.table import Schema, Table
 
 # Training in memory holds the table, its numbers, and the features of two fits.

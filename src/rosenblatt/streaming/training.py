@@ -15,7 +15,7 @@ from rosenblatt.compiled import thread_count
 from rosenblatt.errors import DataError
 from rosenblatt.features.inputs import standard_input
 from rosenblatt.features.layout import Layout
-from rosenblatt.io.reader import _joined as joined
+from rosenblatt.io.reader import joined
 from rosenblatt.practical.parts import Part, fit_all_but_held_out, learn_parts
 from rosenblatt.practical.validation import HeldOut
 from rosenblatt.rules.parameters import seed_from
