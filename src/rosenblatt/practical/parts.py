@@ -19,9 +19,9 @@ from rosenblatt.errors import DataError
 from rosenblatt.features.encoder import Encoder, Summary
 from rosenblatt.features.inputs import standard_input
 from rosenblatt.features.layout import Columns, Layout
+from rosenblatt.features.targets import check_classes, distinct_labels, sorted_classes
 from rosenblatt.practical.fitting import Recipe, raw_scores
 from rosenblatt.practical.folds import FOLDS, MOST_HELD_OUT, fingerprints
-from rosenblatt.practical.targets import check_classes, distinct_labels, sorted_classes
 
 if TYPE_CHECKING:
     from rosenblatt.classifier import Classifier
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 # Lots in this range choose a part's rows.
 Lots = tuple[float, float]
 ALL: Lots = (0.0, 1.0)
+# On sparse data, leaving out this share of the rows costs about a tenth of a point.
+WORTH_REFITTING = 0.05
 
 
 @dataclass
@@ -100,6 +102,21 @@ def fit_all_but_held_out(
     return held
 
 
+def learn_held_out(model: Classifier, parts: Parts, held: Lots) -> None:
+    """Finish a fit. One more pass barely moves an average, so if many rows were held out, which
+    means that there are few in all, the learner is fitted again on every row."""
+    if held[1] < WORTH_REFITTING:
+        learn_parts(model, parts, held)
+        return
+    classes, layout, found = model.classes_, model.encoder_.layout, parts.label_counts()
+    recipe = model._recipe(classes, np.array([found[name] for name in classes.tolist()]))
+    encoder = Encoder.fit(layout, _summary(parts, layout, ALL))
+    source = parts.deal(_encode, ALL, encoder, classes, recipe)
+    learner = recipe.fit_source(source, encoder, len(classes))
+    learner.n_jobs = model.learner_.n_jobs
+    model.encoder_, model.learner_, model.n_rows_ = encoder, learner, source.n_rows
+
+
 def learn_parts(model: Classifier, parts: Parts, lots: Lots = ALL) -> None:
     """One pass over these rows, as `partial_fit` makes over rows in memory."""
     found = parts.label_counts()
@@ -140,4 +157,4 @@ def _score(
     part: Part, lots: Lots, encoder: Encoder, classes: np.ndarray, learner: Any
 ) -> tuple[np.ndarray, np.ndarray] | None:
     block = _encode(part, lots, encoder, classes, None)
-    return block and (raw_scores(learner, block.X, len(classes), 1), block.codes)
+    return (raw_scores(learner, block.X, len(classes), 1), block.codes) if block else None

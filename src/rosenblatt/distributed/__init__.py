@@ -1,0 +1,10 @@
+"""Training on a Dask cluster. The workers hold the rows, and statistics and weights travel."""
+
+from importlib.util import find_spec
+
+if not (find_spec("dask") and find_spec("distributed")):
+    raise ImportError('Training on a cluster needs Dask. Install it: pip install ".[cluster]"')
+
+from rosenblatt.distributed.training import fit
+
+__all__ = ["fit"]

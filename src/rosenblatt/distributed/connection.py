@@ -1,0 +1,73 @@
+"""A client for one run: of a cluster on this machine, or of one that is already running."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryDirectory
+
+import dask
+from distributed import Client, Nanny, Scheduler, SpecCluster
+from distributed.client import FutureCancelledError
+
+from rosenblatt.compiled import thread_count
+
+LOOPBACK = "127.0.0.1"
+CONNECT_SECONDS = 10
+WORKER_SECONDS = 60
+SILENT = logging.CRITICAL + 1
+
+
+@contextmanager
+def local_cluster(workers: int) -> Iterator[Client]:
+    """Worker processes of one thread each, which only this machine can reach."""
+    # Dask opens an HTTP port even with no dashboard, so that is bound too, and serves nothing.
+    private = {"host": LOOPBACK, "dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
+    routes = {f"distributed.{node}.http.routes": () for node in ("scheduler", "worker")}
+    with _silence(), dask.config.set(routes), TemporaryDirectory(prefix="rosenblatt-") as folder:
+        options = {
+            **private,
+            "nthreads": 1,
+            "local_directory": folder,
+            "silence_logs": SILENT,
+            "env": {"POLARS_MAX_THREADS": str(max(1, thread_count() // workers))},
+        }
+        with (
+            SpecCluster(
+                {n: {"cls": Nanny, "options": options} for n in range(workers)},
+                {"cls": Scheduler, "options": {**private, "port": 0}},
+            ) as cluster,
+            Client(cluster, set_as_default=False) as client,
+        ):
+            yield client
+
+
+@contextmanager
+def joined_cluster(address: str) -> Iterator[Client]:
+    with _silence():
+        try:
+            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise ConnectionError(
+                f"No Dask scheduler answers at {address}: {error.__cause__ or error}"
+            ) from None
+        with client:
+            try:
+                client.wait_for_workers(1, timeout=WORKER_SECONDS)
+            except TimeoutError:
+                raise ConnectionError(f"The scheduler at {address} has no workers.") from None
+            try:
+                yield client
+            except FutureCancelledError:
+                raise ConnectionError(f"The scheduler at {address} went away.") from None
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """Every failure comes back as an exception, so Dask's log only repeats it."""
+    logging.disable(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)

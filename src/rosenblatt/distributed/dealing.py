@@ -1,0 +1,71 @@
+"""Dealing rows out afresh, for shards that do not hold the classes in the same proportions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from operator import getitem
+
+import numpy as np
+from distributed import Client, Future
+from scipy import sparse
+
+from rosenblatt.engine.block import Block
+
+# The share of a class that may lie in the wrong shards, beyond what chance puts there.
+TOLERATED = 0.05
+# One exchange among n shards takes n² tasks, so more than this many are dealt in stages.
+WIDEST_EXCHANGE = 32
+
+
+def is_lopsided(counts: np.ndarray) -> bool:
+    """`counts` has a line for each shard, and a column for each class."""
+    counts = counts[:, counts.any(axis=0)]
+    sizes, totals = counts.sum(axis=1, keepdims=True), counts.sum(axis=0)
+    misplaced = np.abs(counts / totals - sizes / sizes.sum()).sum(axis=0) / 2
+    # In shuffled rows that share is about 0.4 sqrt(shards / rows of the class).
+    return bool((misplaced > TOLERATED + 0.7 * np.sqrt(len(counts) / totals)).any())
+
+
+def deal(client: Client, blocks: Sequence[Future], count: int) -> list[Future]:
+    """About `count` blocks, each with an equal share of every class. An empty one is None."""
+    if len(blocks) <= WIDEST_EXCHANGE:
+        return _exchange(client, blocks, count)
+    groups, hands = -(-len(blocks) // WIDEST_EXCHANGE), min(count, WIDEST_EXCHANGE)
+    stage = [_exchange(client, blocks[group::groups], hands) for group in range(groups)]
+    return [
+        block
+        for across in zip(*stage, strict=True)
+        for block in deal(client, across, count // hands)
+    ]
+
+
+def _exchange(client: Client, blocks: Sequence[Future], count: int) -> list[Future]:
+    cut = client.map(_cut, blocks, range(len(blocks)), count=count, pure=False)
+    hands = [client.map(getitem, cut, [hand] * len(cut), pure=False) for hand in range(count)]
+    return client.map(_joined, hands, pure=False)
+
+
+def _cut(block: Block | None, first: int, count: int) -> list[Block | None]:
+    if block is None:
+        return [None] * count
+    by_class = block.rows[np.argsort(block.codes[block.rows], kind="stable")]
+    hands = (np.sort(by_class[(first + hand) % count :: count]) for hand in range(count))
+    return [_taken(block, rows) if len(rows) else None for rows in hands]
+
+
+def _taken(block: Block, rows: np.ndarray) -> Block:
+    X, weights = block.X, block.row_weights
+    X = X[rows] if sparse.issparse(X) else X.take(rows, axis=0)
+    return Block(X, block.codes[rows], weights[rows] if len(weights) else weights)
+
+
+def _joined(pieces: list[Block | None]) -> Block | None:
+    if not (blocks := list(filter(None, pieces))):
+        return None
+    matrices = [block.X for block in blocks]
+    is_sparse = any(map(sparse.issparse, matrices))
+    return Block(
+        sparse.vstack(matrices, "csr") if is_sparse else np.concatenate(matrices),
+        np.concatenate([block.codes for block in blocks]),
+        np.concatenate([block.row_weights for block in blocks]),
+    )

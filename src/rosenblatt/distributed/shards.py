@@ -1,0 +1,171 @@
+"""Blocks of rows on Dask's workers, trained by iterative parameter mixing.
+
+In each round, every lane of shards runs one epoch from the same weights, and the results are
+averaged (McDonald, Hall and Mann, 2010). Within a lane the weights pass from shard to shard. The
+lanes follow from the rows alone, so the model does not depend on the workers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from distributed import Client, Future
+
+from rosenblatt.distributed.dealing import deal, is_lopsided
+from rosenblatt.distributed.tasks import added, apply, shared
+from rosenblatt.engine.block import Block, work_of
+from rosenblatt.engine.order import shuffled
+from rosenblatt.engine.quadratic import _column_sums as column_sums
+from rosenblatt.engine.source import Source
+from rosenblatt.engine.state import State
+from rosenblatt.engine.steps import Steps
+from rosenblatt.engine.sweep import Sweep
+from rosenblatt.errors import DataError
+from rosenblatt.streaming.cache import Progress
+
+# A mean of weights that each saw fewer rows than this is a worse model than one that saw them all.
+LANE_ROWS = 50_000
+# A weight has settled once its feature's squares, times the rate, add up to this many margins.
+SETTLING = 5.0
+
+
+class Shards(Source):
+    """Each of `blocks` is the future of a `Block`, or of None where there were no rows."""
+
+    def __init__(self, client: Client, blocks: Sequence[Future], progress: Progress) -> None:
+        self.client, self.progress = client, progress
+        self._hold(blocks)
+
+    def _hold(self, blocks: Sequence[Future]) -> None:
+        described = self.client.gather(self.client.map(_describe, blocks, pure=False))
+        self.blocks = [block for block, about in zip(blocks, described, strict=True) if about]
+        if not self.blocks:
+            raise DataError("There are no rows to learn from.")
+        counts, widths, works = zip(*filter(None, described), strict=True)
+        n_classes = max(map(len, counts))
+        self.counts = np.array([np.pad(line, (0, n_classes - len(line))) for line in counts])
+        self.n_rows, self.n_features, self.work = int(self.counts.sum()), widths[0], sum(works)
+        self.lopsided = is_lopsided(self.counts)
+
+    def each(self, function: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
+        return iter(self.client.gather(apply(self.client, self.blocks, function, *arguments)))
+
+    def total(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return added(self.client, apply(self.client, self.blocks, function, *arguments))
+
+    def mapped(self, function: Callable[..., Block], *arguments: Any) -> Source:
+        blocks = apply(self.client, self.blocks, function, *arguments)
+        return Shards(self.client, blocks, self.progress)
+
+    def epochs(self, steps: Steps, state: State, count: int) -> Iterator[np.ndarray]:
+        if steps.shuffle and self.lopsided:
+            self._hold(deal(self.client, self.blocks, len(self._lanes(steps))))
+            self.lopsided = False
+        lanes = self._lanes(steps)
+        gain = self._gain(steps, len(lanes))
+        for epoch in range(state.epochs, state.epochs + count):
+            mixed = self._round(lanes, steps, state, epoch)
+            change, lag = mixed.planes * gain
+            state.planes[0] += change
+            if steps.settings[5]:
+                # The round joins the average as the mean of the lanes' own averages.
+                state.planes[1] += lag + state.visits * change
+            state.visits += mixed.visits
+            self.progress(f"Epoch {epoch + 1}", self.n_rows, 1.0)
+            yield mixed.tally
+            if steps.is_final(mixed.tally[0]):
+                return
+
+    def _lanes(self, steps: Steps) -> list[np.ndarray]:
+        """Runs of shards with about equal rows. Unshuffled, as in the paper, each is a lane."""
+        shards, sizes = np.arange(len(self.blocks), dtype=np.uint32), self.counts.sum(axis=1)
+        if not steps.shuffle:
+            return list(shards[:, None])
+        middles = (np.cumsum(sizes) - sizes / 2) / self.n_rows
+        lanes = (middles * max(1, self.n_rows // LANE_ROWS)).astype(int)
+        return np.split(shards, np.flatnonzero(np.diff(lanes)) + 1)
+
+    def _round(self, lanes: list[np.ndarray], steps: Steps, state: State, epoch: int) -> Run:
+        client, orders = self.client, [shuffled(lane, state.seed, epoch)[0] for lane in lanes]
+        start = shared(client, Round(state.weights, replace(steps, threads=1), state.seed, epoch))
+        runs: list[Future | None] = [None] * len(lanes)
+        for turn in range(max(map(len, orders))):
+            going = [lane for lane, order in enumerate(orders) if turn < len(order)]
+            shards = [int(orders[lane][turn]) for lane in going]
+            blocks, before = [self.blocks[n] for n in shards], [runs[lane] for lane in going]
+            after = client.map(_train, blocks, shards, before, start=start, pure=False)
+            for lane, run in zip(going, after, strict=True):
+                runs[lane] = run
+        # The steps of one batch that holds every row add up. Any others are averaged.
+        rows = None if steps.batch_size >= self.n_rows else self.n_rows
+        return added(client, client.map(_share, runs, start=start, rows=rows, pure=False))
+
+    def _gain(self, steps: Steps, lanes: int) -> np.ndarray | float:
+        """For each feature, how much further than the mean of the lanes one machine would go.
+
+        Every lane settles a common feature's weight, so their mean is right. A rare feature is
+        far from settled, so their steps should add up: a mean would leave it short of the margin.
+        """
+        rate, margin = steps.settings[0], steps.settings[2]
+        if lanes == 1 or not (margin and steps.shuffle):
+            return 1.0
+        exposure = np.maximum(self._squares * rate / (SETTLING * margin), 1e-9)
+        return np.expm1(-exposure) / np.expm1(-exposure / lanes)
+
+    @cached_property
+    def _squares(self) -> np.ndarray:
+        return self.total(column_sums, 1)[1]
+
+
+@dataclass(frozen=True)
+class Round:
+    """What every lane starts from."""
+
+    weights: np.ndarray
+    steps: Steps
+    seed: int
+    epoch: int
+
+
+@dataclass(frozen=True)
+class Run:
+    """Weights and their lag, the rows visited in this round, and a line of (loss, mistakes)."""
+
+    planes: np.ndarray
+    visits: int
+    tally: np.ndarray
+
+    def __add__(self, other: Run) -> Run:
+        return Run(self.planes + other.planes, self.visits + other.visits, self.tally + other.tally)
+
+    def __sizeof__(self) -> int:
+        return self.planes.nbytes
+
+
+def _describe(block: Block | None) -> tuple[np.ndarray, int, int] | None:
+    """The rows of each class, the width and the work."""
+    if block is None or not len(block.rows):
+        return None
+    codes = block.codes[block.rows] if len(block.row_weights) else block.codes
+    return np.bincount(codes), block.X.shape[1], work_of(block.X)
+
+
+def _train(block: Block, shard: int, before: Run | None, start: Round) -> Run:
+    """One epoch of a shard. It works on a copy, since a task may be run again."""
+    if before is None:
+        before = Run(np.stack([start.weights, np.zeros_like(start.weights)]), 0, np.zeros((1, 2)))
+    state = State(before.planes.copy(), start.seed, before.visits)
+    (tally,) = Sweep(block, start.steps, state).epochs(start.epoch, 1, start.seed ^ shard)
+    return Run(state.planes, state.visits, before.tally + tally)
+
+
+def _share(run: Run, start: Round, rows: int | None) -> Run:
+    """A lane's term in the mix: its change of the weights, by its share of all the `rows`."""
+    planes = run.planes.copy()
+    planes[0] -= start.weights
+    planes[0] *= run.visits / rows if rows else 1.0
+    return replace(run, planes=planes)
