@@ -12,10 +12,10 @@ from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.inputs import standard_input
 from rosenblatt.features.layout import Layout
 from rosenblatt.features.roles import Role
+from rosenblatt.features.targets import check_classes, distinct_labels
 from rosenblatt.practical.fitting import Recipe, factors_for
 from rosenblatt.practical.folds import fit_with_folds
 from rosenblatt.practical.online import Online
-from rosenblatt.practical.targets import check_classes, distinct_labels
 from rosenblatt.practical.validation import Boundary, positive_code, validate
 from rosenblatt.rules import parameters as allow
 from rosenblatt.rules.base import unchanged_on_error

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.errors import DataError
-from rosenblatt.practical.targets import check_class_count, distinct_labels
+from rosenblatt.features.targets import check_class_count, distinct_labels
 
 Z_95 = 1.959964
 LEAST_PROBABILITY = 1e-15

@@ -8,8 +8,8 @@ import numpy as np
 
 from rosenblatt.cli.inputs import Notes, files_of
 from rosenblatt.cli.terminal import show, show_json
+from rosenblatt.features.targets import check_classes, distinct_labels
 from rosenblatt.features.unscaled import unscaled
-from rosenblatt.practical.targets import check_classes, distinct_labels
 from rosenblatt.separation import separability
 from rosenblatt.streaming.files import labelled
 

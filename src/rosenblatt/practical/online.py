@@ -18,16 +18,16 @@ from rosenblatt.features.encoder import Encoder, Summary, all_rows
 from rosenblatt.features.inputs import standard_input
 from rosenblatt.features.layout import TEXT_LENGTH, Layout
 from rosenblatt.features.single import Single
-from rosenblatt.practical import corrections
-from rosenblatt.practical.calibration import Calibration
-from rosenblatt.practical.fitted import Fitted
-from rosenblatt.practical.fitting import VISITS, Recipe
-from rosenblatt.practical.targets import (
+from rosenblatt.features.targets import (
     check_class_count,
     check_classes,
     distinct_labels,
     sorted_classes,
 )
+from rosenblatt.practical import corrections
+from rosenblatt.practical.calibration import Calibration
+from rosenblatt.practical.fitted import Fitted
+from rosenblatt.practical.fitting import VISITS, Recipe
 from rosenblatt.rules.base import winners
 from rosenblatt.rules.labels import as_sample_weights
 from rosenblatt.rules.parameters import check_parameters

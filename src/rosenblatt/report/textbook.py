@@ -8,7 +8,7 @@ import numpy as np
 
 from rosenblatt.plot import spread_sample
 from rosenblatt.plot.style import short
-from rosenblatt.practical.targets import distinct_labels
+from rosenblatt.features.targets import distinct_labels
 from rosenblatt.report.page import Section
 from rosenblatt.report.player import MOST_STEPS
 from rosenblatt.rules.perceptron import Perceptron
