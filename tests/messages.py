@@ -1,5 +1,7 @@
 """Generated messages on three topics that share most of their words."""
 
+from pathlib import Path
+
 import numpy as np
 
 TOPICS = {
@@ -18,3 +20,9 @@ def messages(count, classes=("ham", "spam"), seed=0, stray=0.15):
         words = [random.choice(TOPICS[topic].split()) for topic in topics]
         texts.append(" ".join(random.permutation([*words, *random.choice(COMMON.split(), 5)])))
     return texts, labels
+
+
+def write_mail(folder="mail", count=60):
+    for n, (text, label) in enumerate(zip(*messages(count), strict=True)):
+        Path(folder, label).mkdir(parents=True, exist_ok=True)
+        Path(folder, label, f"{n}.eml").write_text(f"From: a@example.com\nSubject: hi\n\n{text}\n")

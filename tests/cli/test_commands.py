@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from messages import messages
+from messages import write_mail
 from reference import noisy
 
 from rosenblatt import Perceptron, load, save
@@ -20,12 +20,6 @@ def write_table(path="data.csv", labels=("no", "yes"), n_rows=300, header=True):
     frame = pl.DataFrame(X.round(4), ["a", "b", "c"]).with_columns(kind=np.array(labels)[y])
     frame.write_csv(path, include_header=header)
     return frame
-
-
-def write_mail(folder="mail", count=60):
-    for n, (text, label) in enumerate(zip(*messages(count), strict=True)):
-        Path(folder, label).mkdir(parents=True, exist_ok=True)
-        Path(folder, label, f"{n}.eml").write_text(f"From: a@example.com\nSubject: hi\n\n{text}\n")
 
 
 @pytest.mark.parametrize("header", [True, False])
