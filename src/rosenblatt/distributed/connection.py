@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 
 import dask
-from distributed import Client, Nanny, Scheduler, SpecCluster
+from distributed import Client, Nanny, Scheduler, Security, SpecCluster
 from distributed.client import FutureCancelledError
+from distributed.comm import connect
 
 from rosenblatt.compiled import thread_count
 
@@ -47,12 +49,12 @@ def local_cluster(workers: int) -> Iterator[Client]:
 def joined_cluster(address: str) -> Iterator[Client]:
     with _silence():
         try:
-            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            # A client waits for ever on a port that accepts it and then says nothing.
+            asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
         except (OSError, ValueError) as error:
-            raise ConnectionError(
-                f"No Dask scheduler answers at {address}: {error.__cause__ or error}"
-            ) from None
-        with client:
+            reason = str(error) or f"nothing was heard in {CONNECT_SECONDS} s"
+            raise ConnectionError(f"No Dask scheduler answers at {address}: {reason}.") from None
+        with Client(address, set_as_default=False) as client:
             try:
                 client.wait_for_workers(1, timeout=WORKER_SECONDS)
             except TimeoutError:
@@ -61,6 +63,11 @@ def joined_cluster(address: str) -> Iterator[Client]:
                 yield client
             except FutureCancelledError:
                 raise ConnectionError(f"The scheduler at {address} went away.") from None
+
+
+async def _greet(address: str) -> None:
+    comm = await connect(address, **Security().get_connection_args("client"))
+    await comm.close()
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from typing import Any
 
 import polars as pl
 from dask.sizeof import sizeof
-from distributed import Client, Future, as_completed
+from distributed import Client, Future
 
 from rosenblatt.classifier import Classifier
 from rosenblatt.distributed.parts import ClusterParts
@@ -105,16 +105,18 @@ def _read(
 ) -> tuple[list[Future], Account]:
     how: dict[str, Any] = {"settled": shared(client, settled), "seed": seed}
     parsed = client.map(_parse, sources, range(len(sources)), pure=False, **how)
-    accounts, rows = client.map(attrgetter("account"), parsed, pure=False), 0
-    for done, (_, account) in enumerate(as_completed(accounts, with_results=True), 1):
-        rows += account.rows
-        progress("Reading", rows, done / len(sources))
-    accounts, workers = client.gather(accounts), cycle(client.nthreads())
+    accounts, rows = [], 0
+    for future in client.map(attrgetter("account"), parsed, pure=False):
+        accounts.append(future.result())
+        rows += accounts[-1].rows
+        progress("Reading", rows, len(accounts) / len(sources))
+    workers = list(client.nthreads())
+    # With fewer files than workers, the pieces move, so that every worker has some.
+    homes = cycle(workers if len(sources) < len(workers) else [None])
     pieces = []
     for file, account in zip(parsed, accounts, strict=True):
         for place in range(account.pieces):
-            # With fewer files than workers, the pieces move, so that every worker has some.
-            home = next(workers) if len(sources) < len(client.nthreads()) else None
+            home = next(homes)
             options = {"workers": home, "allow_other_workers": bool(home), "pure": False}
             pieces.append(client.submit(_piece, file, place, **options))
     notes = tuple(note for account in accounts for note in account.notes)

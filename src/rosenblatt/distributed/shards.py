@@ -90,19 +90,19 @@ class Shards(Source):
         return np.split(shards, np.flatnonzero(np.diff(lanes)) + 1)
 
     def _round(self, lanes: list[np.ndarray], steps: Steps, state: State, epoch: int) -> Run:
-        client, orders = self.client, [shuffled(lane, state.seed, epoch)[0] for lane in lanes]
-        start = shared(client, Round(state.weights, replace(steps, threads=1), state.seed, epoch))
-        runs: list[Future | None] = [None] * len(lanes)
-        for turn in range(max(map(len, orders))):
-            going = [lane for lane, order in enumerate(orders) if turn < len(order)]
-            shards = [int(orders[lane][turn]) for lane in going]
+        client = self.client
+        start = Round(state.weights, replace(steps, threads=1), state.seed, epoch, self.n_rows)
+        how: dict[str, Any] = {"start": shared(client, start), "pure": False}
+        waiting = [shuffled(lane, state.seed, epoch)[0].tolist() for lane in lanes]
+        runs: list[Any] = [None] * len(lanes)
+        while going := [lane for lane, shards in enumerate(waiting) if shards]:
+            shards = [waiting[lane].pop() for lane in going]
             blocks, before = [self.blocks[n] for n in shards], [runs[lane] for lane in going]
-            after = client.map(_train, blocks, shards, before, start=start, pure=False)
+            ends = [not waiting[lane] for lane in going]
+            after = client.map(_train, blocks, shards, before, ends, **how)
             for lane, run in zip(going, after, strict=True):
                 runs[lane] = run
-        # The steps of one batch that holds every row add up. Any others are averaged.
-        rows = None if steps.batch_size >= self.n_rows else self.n_rows
-        return added(client, client.map(_share, runs, start=start, rows=rows, pure=False))
+        return added(client, runs)
 
     def _gain(self, steps: Steps, lanes: int) -> np.ndarray | float:
         """For each feature, how much further than the mean of the lanes one machine would go.
@@ -129,6 +129,7 @@ class Round:
     steps: Steps
     seed: int
     epoch: int
+    n_rows: int
 
 
 @dataclass(frozen=True)
@@ -154,18 +155,17 @@ def _describe(block: Block | None) -> tuple[np.ndarray, int, int] | None:
     return np.bincount(codes), block.X.shape[1], work_of(block.X)
 
 
-def _train(block: Block, shard: int, before: Run | None, start: Round) -> Run:
-    """One epoch of a shard. It works on a copy, since a task may be run again."""
+def _train(block: Block, shard: int, before: Run | None, ends: bool, start: Round) -> Run:
+    """One epoch of a shard. If that `ends` the lane, the weights become its term in the mix."""
     if before is None:
-        before = Run(np.stack([start.weights, np.zeros_like(start.weights)]), 0, np.zeros((1, 2)))
-    state = State(before.planes.copy(), start.seed, before.visits)
+        state = State(np.zeros((2, *start.weights.shape)), start.seed)
+        state.weights[:] = start.weights
+    else:  # A copy, since the task may be run again.
+        state = State(before.planes.copy(), start.seed, before.visits)
     (tally,) = Sweep(block, start.steps, state).epochs(start.epoch, 1, start.seed ^ shard)
-    return Run(state.planes, state.visits, before.tally + tally)
-
-
-def _share(run: Run, start: Round, rows: int | None) -> Run:
-    """A lane's term in the mix: its change of the weights, by its share of all the `rows`."""
-    planes = run.planes.copy()
-    planes[0] -= start.weights
-    planes[0] *= run.visits / rows if rows else 1.0
-    return replace(run, planes=planes)
+    if ends:
+        state.planes[0] -= start.weights
+        # The steps of one batch that holds every row add up. Any others are averaged.
+        if start.steps.batch_size < start.n_rows:
+            state.planes[0] *= state.visits / start.n_rows
+    return Run(state.planes, state.visits, before.tally + tally if before else tally)
