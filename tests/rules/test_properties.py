@@ -14,6 +14,7 @@ from sklearn.datasets import load_digits, load_iris
 
 from rosenblatt import Adaline, AdalineSGD, Perceptron
 from rosenblatt.engine import quadratic, sweep
+from rosenblatt.engine.block import Block
 from rosenblatt.engine.order import shuffled
 
 
@@ -221,3 +222,21 @@ def test_every_order_is_equally_likely():
     distinct, counts = np.unique(orders, axis=0, return_counts=True)
     assert len(distinct) == 24
     assert 880 < counts.min() <= counts.max() < 1_120
+
+
+@pytest.mark.parametrize("sort", ["not", "all", "a rare class"])
+def test_large_data_is_shuffled_in_runs_only_if_its_classes_are_mixed(sort):
+    X, y = noisy(60_001, 2, 3)
+    codes = np.sort(y) if sort == "all" else y
+    codes[5_000:5_020] = 3 if sort == "a rare class" else codes[5_000:5_020]
+    first, second = Block(X, codes.astype(np.int16)).orders(0, 0, 2)
+    assert_array_equal(np.sort(first), np.arange(len(y)))
+    assert (first == second).mean() < 0.01
+    assert ((np.diff(first) == 1).mean() > 0.9) == (sort == "not")
+
+
+def test_runs_train_as_well_as_a_full_shuffle():
+    X, y = noisy(80_000, 20, 3)
+    by_class = np.argsort(y[:60_000])
+    runs, rows = (Perceptron().fit(X[part], y[part]) for part in (slice(60_000), by_class))
+    assert abs(runs.score(X[60_000:], y[60_000:]) - rows.score(X[60_000:], y[60_000:])) < 0.004

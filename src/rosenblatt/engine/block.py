@@ -11,6 +11,7 @@ import numpy as np
 
 from rosenblatt.compiled import in_threads
 from rosenblatt.engine import loops
+from rosenblatt.engine.order import RUNS_FROM_ROWS, is_mixed, shuffled, shuffled_runs
 
 # Multiply-adds in one compiled call: about a tenth of a second, so that Ctrl-C works.
 CALL_WORK = 50_000_000
@@ -92,6 +93,18 @@ class Block:
         if len(self.row_weights):
             return np.flatnonzero(self.row_weights).astype(np.uint32)
         return np.arange(len(self.codes), dtype=np.uint32)
+
+    @cached_property
+    def shuffles_in_runs(self) -> bool:
+        codes = self.codes[self.rows] if len(self.rows) < len(self.codes) else self.codes
+        return len(codes) >= RUNS_FROM_ROWS and is_mixed(codes)
+
+    def orders(self, seed: int, first_epoch: int, epochs: int = 1) -> np.ndarray:
+        """A shuffled line of `rows` for each epoch."""
+        if not self.shuffles_in_runs:
+            return shuffled(self.rows, seed, first_epoch, epochs)
+        lines = [shuffled_runs(self.rows, seed, first_epoch + n) for n in range(epochs)]
+        return lines[0] if epochs == 1 else np.vstack(lines)
 
     @property
     def arrays(self) -> tuple[loops.Matrix, np.ndarray, np.ndarray]:

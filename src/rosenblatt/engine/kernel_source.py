@@ -14,7 +14,6 @@ from rosenblatt.engine.block import CALL_WORK, Block
 from rosenblatt.engine.kernel_functions import dense
 from rosenblatt.engine.kernel_scores import RunningScores
 from rosenblatt.engine.kernel_support import NO_UPDATES, Support, finite
-from rosenblatt.engine.order import shuffled
 from rosenblatt.engine.source import InMemory
 from rosenblatt.engine.state import State
 from rosenblatt.engine.steps import Steps
@@ -66,7 +65,9 @@ class KernelSource(InMemory):
         while state.epochs < last:
             size = min(2 * size, max(1, MOST_VISITS // len(rows)), last - state.epochs)
             orders = (
-                shuffled(rows, state.seed, state.epochs, size) if steps.shuffle else [rows] * size
+                self.block.orders(state.seed, state.epochs, size)
+                if steps.shuffle
+                else [rows] * size
             )
             tallies = self._run(np.concatenate(orders), steps, state)
             yield tallies

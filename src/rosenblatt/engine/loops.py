@@ -33,6 +33,7 @@ _OVERLOAD: Any = {"jit_options": INLINED, "strict": False}
 
 SHORT_ROW = 12  # Below this, a vectorised sum costs more to set up than it saves.
 ROUNDING = 1e-11  # Far above a sum's relative error, far below most scores.
+LONG_ROW = 256
 AHEAD = 16
 BLOWN_UP = 1e50
 _LANES = np.eye(4)
@@ -120,6 +121,14 @@ def _fetch(array: Array) -> None:
         _prefetch(array, offset)
         offset += 64
     _prefetch(array, size - 1)
+
+
+@inlined()
+def _fetch_share(values: Array, share: Any, shares: int) -> None:
+    """Ask for one share of a long row, so that its wait is spread over the work of many units."""
+    lines = len(values) * values.itemsize // 64
+    for line in range(np.intp(share) * lines // shares, (np.intp(share) + 1) * lines // shares):
+        _prefetch(values, line * 64)
 
 
 @inlined()
@@ -310,6 +319,8 @@ def perceptron_epochs(
             row, code, weight = _visit(X, codes, row_weights, order, place)
             progress[0], updated = place, False
             for k in range(index(1 if units is None else units)):
+                if units is not None and len(row[0]) > LONG_ROW and place + 2 < len(order):
+                    _fetch_share(row_of(X, index(order[place + 2]))[0], k, units)
                 if joint is None:
                     own = code - first - np.intp(k)
                     shortfall = _perceptron_step(row, own, weight, planes, k, visits, settings)

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from rosenblatt.engine.block import CALL_WORK, THREAD_WORK, Block
-from rosenblatt.engine.order import shuffled
 from rosenblatt.engine.scout import scouting, worth_scouting
 from rosenblatt.engine.state import State
 from rosenblatt.engine.steps import Call, Steps
@@ -67,9 +66,9 @@ class Sweep:
             if not self.steps.shuffle:
                 orders = rows[None]
             else:
-                orders = ahead.result() if ahead else shuffled(rows, seed, epoch, count)
+                orders = ahead.result() if ahead else self.block.orders(seed, epoch, count)
                 if self.pool and epoch + 1 < last:
-                    ahead = self.pool.submit(shuffled, rows, seed, epoch + 1)
+                    ahead = self.pool.submit(self.block.orders, seed, epoch + 1)
             tallies = self._run(orders[:, : self.rows_a_call], epoch, count)
             for start in range(self.rows_a_call, len(rows), self.rows_a_call):
                 tallies += self._run(orders[:, start : start + self.rows_a_call], epoch, 1)
