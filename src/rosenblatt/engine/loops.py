@@ -34,6 +34,7 @@ _OVERLOAD: Any = {"jit_options": INLINED, "strict": False}
 SHORT_ROW = 12  # Below this, a vectorised sum costs more to set up than it saves.
 ROUNDING = 1e-11  # Far above a sum's relative error, far below most scores.
 LONG_ROW = 256
+MANY_WEIGHTS = 2**20
 AHEAD = 16
 BLOWN_UP = 1e50
 _LANES = np.eye(4)
@@ -129,6 +130,12 @@ def _fetch_share(values: Array, share: Any, shares: int) -> None:
     lines = len(values) * values.itemsize // 64
     for line in range(np.intp(share) * lines // shares, (np.intp(share) + 1) * lines // shares):
         _prefetch(values, line * 64)
+
+
+@inlined()
+def _fetch_weights(row: Row, unit: Array) -> None:
+    for place in range(index(len(row[0]))):
+        _prefetch(unit, column_of(row, place) * index(8))
 
 
 @inlined()
@@ -319,6 +326,8 @@ def perceptron_epochs(
             row, code, weight = _visit(X, codes, row_weights, order, place)
             progress[0], updated = place, False
             for k in range(index(1 if units is None else units)):
+                if len(row) == 2 and planes[0].size > MANY_WEIGHTS and place + 1 < len(order):
+                    _fetch_weights(row_of(X, index(order[place + 1])), planes[0][k])
                 if units is not None and len(row[0]) > LONG_ROW and place + 2 < len(order):
                     _fetch_share(row_of(X, index(order[place + 2]))[0], k, units)
                 if joint is None:
@@ -514,6 +523,11 @@ def best_class(row: Row, both: Array, share: float, shift: float, skip: int) -> 
         elif score > top:
             best, top = k, score
     return best, own - top
+
+
+@compiled()
+def class_of(row: Row, both: Array, share: float, shift: float) -> int:
+    return best_class(row, both, share, shift, -1)[0]
 
 
 @compiled()

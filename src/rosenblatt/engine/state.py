@@ -45,7 +45,8 @@ class State:
             raise ValueError("The weights have the wrong shape or type.")
         if self.keep == "pocket" if pocket is None else pocket.shape != planes.shape[1:]:
             raise ValueError("The pocket weights have the wrong shape.")
-        self._kept: np.ndarray | None = None
+        self._kept: np.ndarray | None
+        self.changed(self.keep)
 
     @classmethod
     def zeros(cls, n_classes: int, n_features: int, seed: int) -> State:
@@ -58,11 +59,6 @@ class State:
     @property
     def epochs(self) -> int:
         return len(self.losses)
-
-    @property
-    def share(self) -> float:
-        """How much of the lag the predicting weights take off."""
-        return 1 / self.visits if self.keep == "average" and self.visits else 0.0
 
     def kept(self) -> np.ndarray:
         """The weights that predict, as a read-only copy that later learning leaves alone."""
@@ -77,7 +73,9 @@ class State:
         return self._kept
 
     def changed(self, keep: Keep) -> None:
+        """Call after any change. `share` is how much of the lag the predicting weights take off."""
         self.keep, self._kept = keep, None
+        self.share = 1 / self.visits if keep == "average" and self.visits else 0.0
 
     def settle(self, visits: int | None = None) -> None:
         """Go on from the kept weights, as though they had stood for all `visits` so far."""

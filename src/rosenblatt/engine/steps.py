@@ -12,7 +12,7 @@ import numpy as np
 from rosenblatt.engine import loops
 
 # Each unit of patience is an epoch or this much work, whichever is longer.
-PATIENT_UPDATES = 1_000
+PATIENT_UPDATES = 500
 
 
 class Call(NamedTuple):

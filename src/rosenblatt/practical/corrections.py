@@ -52,8 +52,7 @@ def correct(
 
 
 def is_right(state: State, row: loops.Row, code: int, calibration: Calibration) -> bool:
-    found, _ = loops.best_class(row, state.planes, state.share, calibration.threshold, -1)
-    return bool(found == code)
+    return bool(loops.class_of(row, state.planes, state.share, calibration.threshold) == code)
 
 
 def fade(state: State, fading: np.ndarray, rows: int) -> np.ndarray | None:

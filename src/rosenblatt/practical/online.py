@@ -81,8 +81,7 @@ class Online(Fitted):
         if not row:
             return self.predict(_as_batch(x)).tolist()[0]
         state, threshold = self.learner_._state, self.calibration_.threshold
-        code, _ = loops.best_class(row, state.planes, state.share, threshold, -1)
-        return self.classes_.item(code)
+        return self.classes_.item(loops.class_of(row, state.planes, state.share, threshold))
 
     def _quick_parts(self) -> Any:
         """What the one-row calls need, if they can serve: an encoder, the codes, and whether the

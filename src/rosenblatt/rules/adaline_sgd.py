@@ -22,7 +22,7 @@ class AdalineSGD(LmsRule):
     eta0 : the rate η. "auto" takes one from the rows' lengths that cannot diverge.
     max_iter : the most epochs in one `fit`.
     tol : an epoch improves if its loss is below the best by this share. None turns stopping off.
-    n_iter_no_change : patience on a plateau, in epochs or in thousands of rows, whichever is
+    n_iter_no_change : patience on a plateau, each unit an epoch or 500 rows, whichever is
         longer.
     batch_size : the rows whose steps are summed into one update.
     keep : which weights predict: "last", "average", or "auto": the last at a rate that you give,

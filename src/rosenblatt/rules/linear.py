@@ -98,7 +98,7 @@ class LinearRule(Rule):
         row, state = self._row(x), self._state
         if state.keep == "pocket":
             return self.predict(self._as_batch(row)).tolist()[0]
-        code, _ = loops.best_class(row, state.planes, state.share, 0.0, -1)
+        code = loops.class_of(row, state.planes, state.share, 0.0)
         if code < 0:
             raise bad_values(row[0])
         return self._labels[code]

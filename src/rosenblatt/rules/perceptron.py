@@ -32,7 +32,7 @@ class Perceptron(LinearRule):
     multiclass : "ovr" (each class against the rest), or "joint" (the true class up, its best
         rival down).
     init : "zeros", or "random" (uniform on 0..1).
-    n_iter_no_change : patience on a plateau, in epochs or in thousands of updates, whichever is
+    n_iter_no_change : patience on a plateau, each unit an epoch or 500 updates, whichever is
         longer. None turns it off.
     trace : record every update in `trace_`.
     shuffle, random_state, fit_intercept, class_weight, warm_start, n_jobs, verbose :
