@@ -105,6 +105,16 @@ def test_batch_adaline_equals_one_machine(client, model):
     assert (model.predict(X) == alone.predict(X)).all()
 
 
+@pytest.mark.parametrize("worth_refitting", [0, 1])
+def test_a_classifier_ends_up_having_learned_every_row(client, monkeypatch, worth_refitting):
+    monkeypatch.setattr("rosenblatt.practical.parts.WORTH_REFITTING", worth_refitting)
+    X, y = clouds(5_000, by_class=True)
+    model = fit(Classifier(Adaline()), *in_parts(X, y, 4), client=client)
+    alone = Classifier(Adaline()).fit(X, y)
+    assert model.n_rows_ == 5_000
+    assert weights(model) == pytest.approx(weights(alone), abs=0.03 if worth_refitting else 1e-6)
+
+
 def test_sparse_parts_give_the_dense_model(client, small_lanes):
     X, y = in_parts(*clouds(600, by_class=True), 3)
     models = [

@@ -19,7 +19,8 @@ from rosenblatt.distributed.files import fit_files
 from rosenblatt.streaming.files import Files
 
 PARTS, EPOCHS = 8, 10
-CLASSES = 10
+# Enough classes that arithmetic sets the pace, not memory.
+CLASSES = 30
 
 
 def generated(client, n_rows, n_features, n_classes):

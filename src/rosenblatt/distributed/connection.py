@@ -19,6 +19,8 @@ LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
 SILENT = logging.CRITICAL + 1
+# Ctrl-C reaches the workers too, and each would print a traceback. The client stops them.
+IGNORE_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
 
 
 @contextmanager
@@ -33,6 +35,7 @@ def local_cluster(workers: int) -> Iterator[Client]:
             "nthreads": 1,
             "local_directory": folder,
             "silence_logs": SILENT,
+            "preload": [IGNORE_CTRL_C],
             "env": {"POLARS_MAX_THREADS": str(max(1, thread_count() // workers))},
         }
         with (
