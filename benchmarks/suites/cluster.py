@@ -1,4 +1,4 @@
-"""A Dask cluster on this machine: two workers against one and against dask-ml, and a round's cost."""
+"""A local Dask cluster: two workers against one and against dask-ml, and the cost of a round."""
 
 import tempfile
 from pathlib import Path
