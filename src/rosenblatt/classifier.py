@@ -89,11 +89,16 @@ class Classifier(Online):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Measure on held-out rows, and fit on all. After an error the model is as it was."""
         X = standard_input(X)
-        layout, name = self._layout(X), getattr(y, "name", None)
+        name, weights = getattr(y, "name", None), as_sample_weights(sample_weight, X.shape[0])
         classes, codes = distinct_labels(y, X.shape[0])
+        if not weights.all():  # A row of weight zero changes nothing, not even the accuracy.
+            rows = np.flatnonzero(weights)
+            present, codes = np.unique(codes[rows], return_inverse=True)
+            X, classes, weights = X[rows], classes[present], weights[rows]
+        layout = self._layout(X)
         counts = np.bincount(codes)
         check_classes(classes, counts, name)
-        codes, weights = codes.astype(np.int16), as_sample_weights(sample_weight, len(codes))
+        codes = codes.astype(np.int16)
         recipe, boundary = self._recipe(classes, counts), self._boundary(classes, len(weights) > 0)
         columns = layout.sort(X, recipe.threads)
         encoder, learner, raw, held, folds = fit_with_folds(
@@ -131,15 +136,18 @@ class Classifier(Online):
             self.n_rows_, self._fading, self._quick = n_rows, None, None
         return self
 
-    def _layout(self, X: Any) -> Layout:
-        allow.check_parameters(self, self._allowed)
+    def _layout(self, X: Any, whole: bool = True) -> Layout:
+        self._check_parameters()
+        return Layout.of(X, self._chosen_roles(), whole)
+
+    def _chosen_roles(self) -> list[tuple[Any, Role | None]]:
         chosen: list[tuple[Sequence[str], Role | None]] = [
             (self.use, None),
             (self.text, "text"),
             (self.categorical, "category"),
             (self.ignore, "ignored"),
         ]
-        return Layout.of(X, [(name, role) for names, role in chosen for name in names])
+        return [(name, role) for names, role in chosen for name in names]
 
     def _class_weight(self) -> Any:
         """The learner's own `class_weight` names labels too, so it is applied here."""

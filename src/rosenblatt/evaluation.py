@@ -29,7 +29,7 @@ class Evaluation:
     unknown: dict[Any, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if self.confusion.shape != (len(self.classes),) * 2:
+        if self.confusion.shape != (len(set(self.classes)),) * 2:
             raise ValueError("The confusion matrix does not fit the classes.")
 
     @classmethod

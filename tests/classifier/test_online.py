@@ -74,6 +74,37 @@ def test_a_noisy_table_learned_row_by_row_stays_accurate():
     assert np.mean(right[1_000:]) > Classifier().fit(X, y).evaluation_.accuracy - 0.07
 
 
+def test_small_noisy_batches_are_not_taken_for_corrections():
+    X, y = noisy(3_000, noise=0.3)
+    model, scores = Classifier().fit(X[:2_000], y[:2_000]), []
+    for start in range(2_000, 2_400, 8):
+        scores.append(model.partial_fit(X[start : start + 8], y[start : start + 8]).score(X, y))
+    assert min(scores) > 0.8
+
+
+def test_a_correction_beside_numbers_lies_in_the_words():
+    rows = [{"text": text, "size": len(text)} for text in TEXTS]
+    model = Classifier().fit(rows, LABELS)
+    before = model.learner_.coef_[0, 0], model.learner_.intercept_[0]
+    model.learn_one(rows[0], OTHER[model.predict_one(rows[0])])
+    assert_allclose([model.learner_.coef_[0, 0], model.learner_.intercept_[0]], before, atol=0.01)
+
+
+def test_a_column_that_was_constant_can_still_be_learned():
+    X, y = noisy(1_500, 1, noise=0)
+    X = np.column_stack([X, np.random.default_rng(1).normal(size=1_500)])
+    model = Classifier().fit(X[:100] * [0, 1], y[:100])
+    for row, label in zip(X[100:], y[100:], strict=True):
+        model.learn_one(row, label)
+    assert model.score(X, y) > 0.9
+
+
+def test_a_first_message_of_one_word_starts_a_text_column():
+    model = Classifier().learn_one({"said": "ok", "n": 1}, "ham")
+    model.partial_fit([{"said": text, "n": 1} for text in TEXTS], LABELS)
+    assert model.score([{"said": text, "n": 1} for text in NEW_TEXTS], NEW_LABELS) > 0.88
+
+
 def test_new_categories_and_sparse_features_are_taken_in():
     frame = pl.DataFrame({"town": ["Oslo", "Rome"] * 50, "n": [1.0, 2, 3, 4] * 25})
     model = Classifier().fit(frame, ["cold", "warm"] * 50)

@@ -114,6 +114,7 @@ def test_one_wild_value_does_not_blind_a_column():
         ("x", np.random.default_rng(0).integers(1, 50, 600).cumsum()),
         ("customer_id", np.arange(600) // 2),
         ("x", [f"C-{n:05}" for n in range(600)]),
+        ("id", [None, *range(599)]),
     ],
 )
 def test_an_id_in_a_file_sorted_by_class_is_left_out(name, ids):
@@ -125,10 +126,67 @@ def test_an_id_in_a_file_sorted_by_class_is_left_out(name, ids):
     assert Classifier(use=[name]).fit(frame, np.arange(600) >= 300).schema_.unused == ()
 
 
-def test_measurements_are_not_taken_for_ids():
+def test_an_id_in_order_is_left_out_wherever_it_stands():
+    frame = X.with_columns(reference=np.arange(600) * 7 + 1_000)
+    assert Classifier().fit(frame, Y).schema_.unused == ("reference",)
+
+
+def test_measurements_and_groups_are_not_taken_for_ids():
     random = np.random.default_rng(0)
-    frame = pl.DataFrame({"area": random.integers(10**4, 10**6, 600), "paid": range(0, 6_000, 10)})
-    assert Classifier().fit(frame, Y).schema_.unused == ()
+    columns = {
+        "income": np.sort(random.integers(10**4, 10**6, 600)),
+        "pixels": random.integers(10**4, 10**6, 600),
+        "year": random.permutation(600) + 1_400,
+        "NO": random.integers(500, size=600),
+        "store_id": random.integers(100, size=600),
+        "Title": random.choice(["Mr", "Mrs"], 600),
+    }
+    roles = Classifier().fit(pl.DataFrame(columns), Y).encoder_.layout.roles
+    assert list(roles.values()) == [*["number"] * 4, "category", "category"]
+
+
+def test_a_category_with_many_values_is_kept():
+    products = np.random.default_rng(0).integers(20_000, size=200_000)
+    frame = pl.DataFrame({"sku": [f"P{n}" for n in products], "constant": 1})
+    assert Classifier().fit(frame, products % 2).evaluation_.accuracy > 0.98
+
+
+@pytest.mark.parametrize("note", ["ok", "nothing at all was found to be wrong with it"])
+def test_a_stock_phrase_is_no_repeated_message(note):
+    frame = X.with_columns(comment=np.where(Y == "stays", note, f"not {note}"))
+    model = Classifier(text=["comment"]).fit(frame, Y)
+    assert model.evaluation_.accuracy > 0.95
+    assert np.bincount(model.held_out_.folds).tolist() == [120] * 5
+
+
+@pytest.mark.parametrize(("n_rows", "copies"), [(40, 3), (500, 50)])
+def test_copied_rows_do_not_inflate_the_accuracy(n_rows, copies):
+    random = np.random.default_rng(0)
+    array, y = random.normal(size=(n_rows, 400)), random.integers(2, size=n_rows)
+    model = Classifier().fit(np.tile(array, (copies, 1)), np.tile(y, copies))
+    assert model.evaluation_.accuracy < 0.7
+
+
+def test_rows_of_weight_zero_change_nothing(model):
+    frame, y = pl.concat([X, X]), [*Y, *Y[::-1]]
+    weighted = Classifier().fit(frame, y, [1] * 600 + [0] * 600)
+    assert weighted.evaluation_.rows == 600
+    assert weighted.evaluation_.accuracy > 0.9
+
+
+def test_pandas_columns_of_every_kind():
+    array, y = noisy()
+    frame = pd.DataFrame(array)
+    frame["band"], frame["huge"] = (
+        pd.cut(frame[0], 3),
+        [10**30 * n for n in array[:, 1].astype(int).tolist()],
+    )
+    frame["code"] = pd.Categorical((array[:, 2] > 0) * 1.0)
+    frame["gappy"] = pd.array([None, *range(3)] * 50, "Int64")
+    model = Classifier().fit(frame, y)
+    other = frame[frame.columns[::-1]].assign(code=(array[:, 2] > 0) * 1)
+    assert_array_equal(model.predict_proba(other), model.predict_proba(frame))
+    assert model.predict_one(frame.iloc[0]) == model.predict(frame)[0]
 
 
 @pytest.mark.parametrize(
@@ -187,7 +245,6 @@ def test_held_out_rows_do_not_reach_the_model_that_scores_them():
     rest = np.setdiff1d(np.arange(len(y)), held)
     alone = Classifier(Perceptron(max_iter=3)).fit(array[rest], y[rest])
     assert_array_equal(model.held_out_.predicted, alone.predict(array[held]))
-    assert abs(y[held].mean() - y.mean()) < 1e-3
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

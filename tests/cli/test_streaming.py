@@ -69,6 +69,25 @@ def test_a_category_a_class_and_a_decimal_that_first_appear_at_the_end(run):
     assert load("m").predict_one({"n": 2.5, "kind": "c"}) == "z"
 
 
+def test_the_first_block_does_not_decide_what_the_columns_are(run):
+    random = np.random.default_rng(0)
+    texts, labels = messages(4_000)
+    late_text = {"said": ["ok"] * 9_000 + texts, "n": 1, "label": ["ham"] * 9_000 + labels}
+    products = random.integers(8_000, size=60_000)
+    many_values = {"sku": [f"P{n}" for n in products], "n": 1, "label": products % 2}
+    for columns, role in (late_text, "text"), (many_values, "category"):
+        pl.DataFrame(columns).write_csv("data.csv")
+        assert run("train", "data.csv", *SMALL, "-o", "m", "--json").json["accuracy"] > 0.95
+        assert next(iter(load("m").encoder_.layout.roles.values())) == role
+    lines = [
+        f"{label} 1:{random.random():.3f}{' 2:1' * label}"
+        for label in (0, 1)
+        for _ in range(20_000)
+    ]
+    Path("data.svm").write_text("\n".join(lines))
+    assert accuracies(run, "data.svm", "data.svm") == [1, 1]
+
+
 def test_predict_evaluate_and_learn_in_blocks(run):
     sorted_clouds().write_csv("data.csv")
     sorted_clouds(40).write_csv("few.csv")

@@ -176,6 +176,12 @@ def test_the_automatic_rate_survives_rows_that_keep_growing(rule):
     assert np.abs(weights_of(model)).max() < 10
 
 
+def test_the_automatic_rate_allows_for_repeated_sparse_indices():
+    X, y = noisy(100, 1, noise=0)
+    repeats = sparse.csr_array((X.repeat(50), np.zeros(5_000, int), np.arange(0, 5_001, 50)))
+    assert AdalineSGD().fit(repeats, y).score(repeats, y) > 0.9
+
+
 @given(problems(), st.fixed_dictionaries(VARIANTS), st.sampled_from(["auto", "average", "pocket"]))
 def test_a_converged_model_is_right_on_every_path(problem, variant, keep):
     X, y = problem

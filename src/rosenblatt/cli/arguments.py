@@ -50,7 +50,9 @@ def parser() -> ArgumentParser:
     _data(evaluate)
 
     learn = command("learn", "update a model with more rows, or start one")
-    learn.add_argument("--as", dest="answer", metavar="CLASS", help="correct every row to this")
+    learn.add_argument(
+        "--as", dest="answer", type=_word, metavar="CLASS", help="correct every row to this"
+    )
     _data(learn)
 
     explain = command("explain", "show the strongest features, or what decided each row")
@@ -135,6 +137,12 @@ def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError(f"{text!r} is not a whole number, 1 or more")
     return int(text)
+
+
+def _word(text: str) -> str:
+    if not text.strip():
+        raise ArgumentTypeError("a class cannot be blank")
+    return text.strip()
 
 
 def _share(text: str) -> float:

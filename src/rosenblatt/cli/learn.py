@@ -72,7 +72,7 @@ def _as_label(answer: str, classes: tuple[Any, ...]) -> Any:
         if fold(label) == fold(answer):
             return label
     if not classes or isinstance(classes[0], str):
-        return answer.strip()
+        return answer
     try:
         return type(classes[0])(float(answer)) if float(answer) % 1 == 0 else float(answer)
     except ValueError:

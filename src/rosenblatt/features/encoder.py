@@ -70,7 +70,8 @@ class Encoder:
             len(self.numbers.has_gaps) != len(layout.number_names)
             or bool(layout.roles) == bool(len(self.sizes))
             or list(layout.roles) != list(layout.kinds)
-            or not all(0 <= column < len(layout.category_names) for column, _ in features)
+            or not all(column in range(len(layout.category_names)) for column, _ in features)
+            or not all(isinstance(value, str) for _, value in features)
         ):
             raise ValueError("The encoder does not fit its columns.")
 
@@ -102,6 +103,8 @@ class Encoder:
         sizes = np.where(known > 0, known, seen)
         if self.unsettled:
             numbers, sizes = numbers.absorbing(summary.numbers), np.maximum(known, seen)
+        else:
+            numbers = numbers.awakened(summary.numbers)
         unsettled = max(0, self.unsettled - summary.numbers.n_rows)
         return Encoder(self.layout, numbers, categories, sizes, unsettled)
 

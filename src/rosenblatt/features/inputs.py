@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,12 @@ import polars as pl
 from scipy import sparse
 
 from rosenblatt.errors import DataError
+from rosenblatt.features.cells import typed
 from rosenblatt.limits import MAX_COLUMNS, MAX_FEATURE_INDEX
 from rosenblatt.rules.matrices import as_matrix, check_values
 
 TEXT = "text"
+_NESTED = (list, tuple, dict, set, bytes, np.ndarray)
 
 
 def positional_names(width: int) -> list[str]:
@@ -69,10 +73,8 @@ def _frame_or_array(X: Any) -> pl.DataFrame | np.ndarray:
 
 def _from_pandas(X: Any) -> pl.DataFrame:
     """Polars' own conversion needs PyArrow, and refuses mixed columns."""
-    frame = X.to_frame(X.name or TEXT) if X.ndim == 1 else X
+    frame = X.to_frame(TEXT if X.name is None else X.name) if X.ndim == 1 else X
     names = [str(name) for name in frame.columns]
-    if list(frame.columns) == list(range(len(names))):
-        names = positional_names(len(names))
     if len(set(names)) < len(names):
         raise DataError("X has two columns with the same name.")
     numbers: dict[np.dtype, list[int]] = {}
@@ -94,15 +96,24 @@ def _from_pandas_column(name: str, column: Any) -> pl.Series:
     if getattr(column.dtype, "storage", None) == "pyarrow":
         return pl.Series(name, column.array.__arrow_array__())
     values = _column(name, column.to_numpy(object, na_value=None).tolist())
-    return values.cast(pl.String).cast(pl.Categorical) if column.dtype == "category" else values
+    return typed(values, "string").cast(pl.Categorical) if column.dtype == "category" else values
 
 
 def _column(name: str, values: Any) -> pl.Series:
     kinds = set(map(type, values)) - {type(None)}
-    if not any(issubclass(kind, str) for kind in kinds):
-        return pl.Series(name, values, strict=False)
-    try:
-        return pl.Series(name, values, pl.String)
-    except (TypeError, UnicodeError):  # Numbers or NaN among the strings, or a lone surrogate.
-        cells = [None if cell is None or cell != cell else str(cell) for cell in values]
-        return pl.Series(name, [cell and cell.encode(errors="replace").decode() for cell in cells])
+    with suppress(TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+        if kinds == {str}:
+            return pl.Series(name, values, pl.String)
+        if all(issubclass(kind, Real) for kind in kinds) and not kinds <= {bool, np.bool_}:
+            return pl.Series(name, np.array(values, np.float64))
+        if not any(issubclass(kind, str) for kind in kinds) and kinds.isdisjoint(_NESTED):
+            column = pl.Series(name, values, strict=False)
+            if column.dtype != pl.Object and column.null_count() == sum(v is None for v in values):
+                return column
+    if nested := kinds.intersection(_NESTED):
+        raise DataError(f"Column {name!r} holds a {nested.pop().__name__}, not one value a row.")
+    # A mixture, or a lone surrogate. NaN and pandas' <NA> are missing.
+    cells = (
+        None if cell is None else str(cell).encode(errors="replace").decode() for cell in values
+    )
+    return pl.Series(name, [None if cell in ("nan", "<NA>") else cell for cell in cells], pl.String)

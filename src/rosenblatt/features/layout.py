@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,7 +16,7 @@ from rosenblatt.errors import DataError
 from rosenblatt.features.categories import Coded, coded
 from rosenblatt.features.cells import infer_kind, typed
 from rosenblatt.features.inputs import TEXT, positional_names, standard_input
-from rosenblatt.features.roles import Role, is_number_id, string_role
+from rosenblatt.features.roles import TELLING_ROWS, Role, number_role, string_role
 from rosenblatt.features.text import TEXT_WIDTH, hash_texts
 from rosenblatt.table import Kind, fold
 
@@ -24,6 +25,7 @@ TEXT_LENGTH = 3.0
 # A narrow sparse matrix with this share filled is a table of numbers, and gains by centring.
 DENSE_ENOUGH = 0.25
 MAX_DENSE_WIDTH = 1_000
+FEW_COLUMNS = 3
 DATE_PARTS = {"month": "%b", "weekday": "%a", "hour": "%H"}
 MICROSECONDS_A_DAY = 86_400e6
 _PLAIN_NUMBERS = (pl.Float64, pl.Float32, pl.Int64)
@@ -57,16 +59,19 @@ class Layout:
     buckets: int | None = None
 
     @classmethod
-    def of(cls, X: Any, chosen: Sequence[tuple[Any, Role | None]]) -> Layout:
-        """Guess each column's role, but for those `chosen`. None there means any role but id."""
+    def of(cls, X: Any, chosen: Sequence[tuple[Any, Role | None]], whole: bool = True) -> Layout:
+        """Guess each column's role, but for those `chosen`. None there means any role but id.
+
+        Unless X is the `whole` data, the roles leave room for what may come later.
+        """
         if sparse.issparse(X):
             width = X.shape[1]
-            if width > MAX_DENSE_WIDTH or X.nnz < DENSE_ENOUGH * X.shape[0] * width:
+            if not whole or width > MAX_DENSE_WIDTH or X.nnz < DENSE_ENOUGH * X.shape[0] * width:
                 return cls({}, {}, from_sparse=True)
             names = [sparse_name(j) for j in range(width)]
             return cls(dict.fromkeys(names, "number"), dict.fromkeys(names, "number"), True)
         names = X.columns if isinstance(X, pl.DataFrame) else positional_names(X.shape[1])
-        given = {_named(column, names): role for column, role in chosen}
+        given = {column_named(column, names): role for column, role in chosen}
         columns = X.get_columns() if isinstance(X, pl.DataFrame) else X.T
         layout = cls({}, {})
         for place, (name, column) in enumerate(zip(names, columns, strict=True)):
@@ -75,6 +80,10 @@ class Layout:
             layout.kinds[name], layout.roles[name] = (
                 ("string", role) if role else _guess(name, column, may_be_id, place == 0)
             )
+        guessed = [name for name in layout.named("category") if name not in given]
+        if not whole and len(X) < TELLING_ROWS and len(guessed) <= FEW_COLUMNS:
+            # One word may be a category or the first of many messages, and hashing serves both.
+            layout.roles |= {name: "text" for name in guessed if X[name].dtype == pl.String}
         if not layout.used:
             raise DataError("Every column is a row id or ignored, so there is nothing to learn.")
         return layout
@@ -110,7 +119,7 @@ class Layout:
             return Columns(np.empty((X.shape[0], 0)), [], wide)
         if sparse.issparse(X):
             X = with_width(X, len(self.roles)).toarray()
-        if isinstance(X, np.ndarray) and len(self.used) == len(self.number_names):
+        if isinstance(X, np.ndarray) and self.used == self.named("number"):
             X = self._used_of(X)
             return Columns(X if X.dtype in (np.float32, np.float64) else X.astype(np.float64), [])
         columns = self.typed(X)
@@ -191,10 +200,11 @@ def with_width(X: Any, width: int) -> Any:
 
 def _guess(name: str, column: Any, may_be_id: bool, first: bool) -> tuple[Kind, Role]:
     if isinstance(column, np.ndarray):
-        return "number", "id" if may_be_id and is_number_id(name, column, first) else "number"
+        role = number_role(name, column, first) if may_be_id else "number"
+        return "string" if role == "category" else "number", role
     if column.dtype in _PLAIN_NUMBERS:
         # One fraction at the start settles it, without a look at the rest.
-        whole = may_be_id and not (column[0] or 0) % 1
+        whole = may_be_id and not (column[0] or 0) % 1 > 0
         return _guess(name, column.to_numpy(), True, first) if whole else ("number", "number")
     kind = "string" if name == TEXT and column.dtype == pl.String else infer_kind(column)
     if kind == "string":
@@ -205,7 +215,7 @@ def _guess(name: str, column: Any, may_be_id: bool, first: bool) -> tuple[Kind, 
     return kind, "date" if kind == "date" else "number"
 
 
-def _named(column: Any, names: list[str]) -> str:
+def column_named(column: Any, names: list[str]) -> str:
     """The column that a name, or a position from 1, stands for."""
     for name in names:
         if fold(name) == fold(column):
@@ -216,7 +226,7 @@ def _named(column: Any, names: list[str]) -> str:
 
 
 def _unnamed(names: list[str]) -> bool:
-    return all(name.removeprefix("column ").isdecimal() for name in names)
+    return all(re.fullmatch(r"column \d+", name) for name in names)
 
 
 def _as_number(column: pl.Series) -> pl.Series:

@@ -115,6 +115,20 @@ class Numbers:
         _standardise(moments, scales)
         return Numbers(moments, scales, self.has_gaps)
 
+    def awakened(self, summary: NumberSummary) -> Numbers:
+        """The same, but a column that had one value, or none, takes its scale from these rows."""
+        dormant = self.scales[GAIN] == 0
+        if not dormant.any():
+            return self
+        # The old value counts once, or its long run would make any new one look wild.
+        old = self.moments.copy()
+        old[COUNT] = old[COUNT].clip(max=1)
+        moments = np.where(dormant, merged(old, summary.moments), self.moments)
+        scales = self.scales.copy()
+        _standardise(moments, scales)
+        scales[CENTRE] = np.where(old[COUNT] > 0, self.scales[CENTRE], scales[CENTRE])
+        return Numbers(moments, scales, self.has_gaps)
+
     def encode(
         self, values: np.ndarray, rows: np.ndarray, threads: int
     ) -> tuple[np.ndarray, np.ndarray]:

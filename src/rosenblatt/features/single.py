@@ -9,6 +9,7 @@ import numpy as np
 from rosenblatt.features.categories import MISSING
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.layout import TEXT_LENGTH
+from rosenblatt.features.numbers import CENTRE, GAIN
 from rosenblatt.features.text import TEXT_WIDTH, hash_text
 
 _PLAIN_NUMBERS = {float, int, bool, type(None), np.float64, np.float32, np.int64}
@@ -29,6 +30,8 @@ class Single:
             feature: place
             for place, feature in enumerate(encoder.categories.features, encoder.wide.stop)
         }
+        self.dormant = np.flatnonzero(encoder.numbers.scales[GAIN] == 0)
+        self.constants = encoder.numbers.scales[CENTRE, self.dormant]
         self.number_places = np.arange(encoder.numbers.width, dtype=np.int32)
 
     def row(self, x: Any, learning: bool = False) -> tuple[np.ndarray, ...] | None:
@@ -38,20 +41,23 @@ class Single:
             return None
         if type(x) is np.ndarray:
             fits = self.only_numbers and x.shape == (len(self.layout.roles),)
-            return self._numbers(x) if fits and x.dtype.kind in "biuf" else None
+            return self._numbers(x, learning) if fits and x.dtype.kind in "biuf" else None
         try:
-            return self._from_dict(x) if type(x) is dict else None
+            return self._from_dict(x, learning) if type(x) is dict else None
         except (KeyError, TypeError):
             return None
 
-    def _numbers(self, values: Any) -> tuple[np.ndarray] | None:
-        features = self.encoder.numbers.encode_one(np.array([values], np.float64))
+    def _numbers(self, values: Any, learning: bool) -> tuple[np.ndarray] | None:
+        numbers, matrix = self.encoder.numbers, np.array([values], np.float64)
+        if learning and len(self.dormant) and (matrix[0, self.dormant] != self.constants).any():
+            return None
+        features = numbers.encode_one(matrix)
         return None if features is None else (features,)
 
-    def _from_dict(self, x: dict[str, Any]) -> tuple[np.ndarray, ...] | None:
+    def _from_dict(self, x: dict[str, Any], learning: bool) -> tuple[np.ndarray, ...] | None:
         layout = self.layout
         cells = [x[name] for name in layout.number_names]
-        numbers = _PLAIN_NUMBERS.issuperset(map(type, cells)) and self._numbers(cells)
+        numbers = _PLAIN_NUMBERS.issuperset(map(type, cells)) and self._numbers(cells, learning)
         if not numbers or len(layout.used) == len(cells):
             return numbers or None
         values, places = [numbers[0]], [self.number_places]

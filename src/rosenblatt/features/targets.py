@@ -44,7 +44,9 @@ def check_classes(classes: np.ndarray, counts: np.ndarray, name: Any, whole: boo
         raise DataError(f"{label} has one class, {classes.tolist()[0]!r}. Training needs two.")
     many = len(classes) > (FEW_LABELS if whole else MAX_CLASSES)
     if classes.dtype.kind in "iuf":
-        scattered = counts.min() < 3 or float(classes[-1]) - float(classes[0]) > 2 * len(classes)
+        scattered = (counts < 3).sum() > 2 or float(classes[-1]) - float(classes[0]) > 2 * len(
+            classes
+        )
         fractions = (classes % 1).any() and len(classes) > (
             2 if np.median(counts) < 3 else FEW_LABELS
         )

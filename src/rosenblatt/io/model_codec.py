@@ -152,6 +152,8 @@ class Decoder:
         model = _class_named(kind, module)(**self._named(node["parameters"]))
         if fitted := self._named(node["fitted"]):
             vars(model).update({name: fitted[name] for name in attributes if name in fitted})
+            if len(set(model.classes_.tolist())) != model.classes_.size:
+                raise ValueError("the classes repeat")
             model._check_loaded()
         return model
 
@@ -161,7 +163,8 @@ class Decoder:
     def _record(self, kind: Any, fields: dict[str, Any]) -> Any:
         for field in dataclasses.fields(kind):
             expected = _FIELD_TYPES.get(str(field.type).partition("[")[0], object)
-            if not isinstance(fields[field.name], expected):
+            value = fields[field.name]
+            if not isinstance(value, expected) or (isinstance(value, int) and abs(value) >= 2**63):
                 raise TypeError(f"{field.name} has the wrong type")
         return kind(**fields)
 

@@ -125,10 +125,12 @@ class Plan:
             else self._declared.get(name) or infer_kind(cells)
             for name, cells in columns.items()
         }
-        # Strings that look like numbers get a type that says they are categories.
-        stated = (name for name in columns if name in self._categorical or name in self._declared)
+        # Columns that are stated to be categories get a type that says so.
         self._coded = [
-            name for name in stated if self._kinds[name] == "string" != infer_kind(columns[name])
+            name
+            for name, cells in columns.items()
+            if name in self._categorical
+            or self._declared.get(name) == "string" != infer_kind(cells)
         ]
 
     def _column(self, wanted: str | int, names: list[str], flag: str) -> str:

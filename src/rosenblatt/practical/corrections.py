@@ -8,13 +8,13 @@ import numpy as np
 
 from rosenblatt.engine import loops
 from rosenblatt.engine.state import State
+from rosenblatt.features.encoder import Encoder
 from rosenblatt.practical.calibration import Calibration
 
 # In log-odds: clear of rounding and of the next small update, and no more.
 CUSHION = 0.25
 MOST_SWEEPS = 200
-# In a table this narrow every row shares the weights, so one noisy row's correction bends the
-# model for all. There a correction fades as later rows are learned. With text it stays.
+# Sparse input this narrow is a table in which every row shares the weights.
 SHARED_WIDTH = 4_096
 
 
@@ -22,15 +22,16 @@ def correct(
     state: State,
     examples: Sequence[tuple[loops.Row, int]],
     calibration: Calibration,
+    encoder: Encoder,
     bias: bool,
-    fading: np.ndarray | None,
 ) -> np.ndarray | None:
     """Project onto each wrong row's side in turn (Crammer et al., 2006) until all are right.
 
-    Returns `fading` with this change added, where changes fade.
+    A row with words is moved by those alone, which leaves unlike rows as they were. Returns the
+    change to the shared weights, if any, which should `fade`.
     """
-    plane, unit = _lever(state)
-    before = plane.copy() if plane.shape[1] <= SHARED_WIDTH else None
+    (plane, unit), shared, own = _lever(state), shared_places(encoder), _own_places(encoder)
+    before = plane[:, shared]
     for _ in range(MOST_SWEEPS * len(plane)):
         wrong = 0
         for row, code in examples:
@@ -40,27 +41,46 @@ def correct(
             rival, lead = loops.best_class(
                 row, state.planes, state.share, calibration.threshold, code
             )
+            handle, lift = row, float(bias)
+            if len(row) == 2 and row[0][rare := (row[1] >= own.start) & (row[1] < own.stop)].any():
+                handle, lift = (row[0][rare], row[1][rare]), 0.0
             moves = [(0, 2 * code - 1)] if len(plane) == 1 else [(code, 1), (rival, -1)]
-            if length := len(moves) * (loops.squared_norm(row) + bias):
+            if length := len(moves) * (loops.squared_norm(handle) + lift):
                 step = unit * (CUSHION / calibration.scale - lead) / length
                 for k, sign in moves:
-                    loops.add_row(row, plane[k], sign * step, sign * step * bias)
+                    loops.add_row(handle, plane[k], sign * step, sign * step * lift)
         if not wrong:
             break
     state.changed(state.keep)
-    return None if before is None else plane - before + (0 if fading is None else fading)
+    change = plane[:, shared] - before
+    return change if change.any() else None
 
 
 def is_right(state: State, row: loops.Row, code: int, calibration: Calibration) -> bool:
     return bool(loops.class_of(row, state.planes, state.share, calibration.threshold) == code)
 
 
-def fade(state: State, fading: np.ndarray, rows: int) -> np.ndarray | None:
-    """Take back half of the recent corrections for each row learned since. Returns the rest."""
+def fade(state: State, encoder: Encoder, fading: np.ndarray, rows: int) -> np.ndarray | None:
+    """Take back half of the recent corrections for each row learned since. Returns the rest.
+
+    One noisy row's correction to weights that all rows share would bend the model for good.
+    """
     left = 0.5**rows if rows < 20 and np.abs(fading).max() > 1e-3 else 0.0
     plane, _ = _lever(state)
-    plane -= (1 - left) * fading
+    plane[:, shared_places(encoder)] -= (1 - left) * fading
+    state.changed(state.keep)
     return fading * left if left else None
+
+
+def shared_places(encoder: Encoder) -> np.ndarray:
+    """The weights of numbers and categories, and the bias."""
+    own = _own_places(encoder)
+    return np.concatenate([np.arange(own.start), np.arange(own.stop, encoder.width + 1)])
+
+
+def _own_places(encoder: Encoder) -> slice:
+    wide = encoder.wide
+    return wide if wide.stop - wide.start > SHARED_WIDTH else slice(0, 0)
 
 
 def _lever(state: State) -> tuple[np.ndarray, float]:

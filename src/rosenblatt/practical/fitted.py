@@ -15,6 +15,7 @@ from rosenblatt.features.encoder import Encoder, all_rows
 from rosenblatt.features.inputs import standard_input
 from rosenblatt.practical import explanation
 from rosenblatt.practical.calibration import Calibration
+from rosenblatt.practical.corrections import shared_places
 from rosenblatt.practical.fitting import raw_scores
 from rosenblatt.rules.base import Model, winners
 from rosenblatt.rules.linear import LinearRule
@@ -23,6 +24,7 @@ from rosenblatt.table import Schema
 
 
 class Fitted(Model):
+    learner: Any
     n_jobs: int | None
     encoder_: Encoder
     learner_: Any
@@ -101,10 +103,14 @@ class Fitted(Model):
             raise DataError(f"Only a linear rule can {job}, and this is {type(learner).__name__}.")
         return learner
 
+    def _check_parameters(self) -> None:
+        for model in self, self.learner:
+            check_parameters(model, getattr(model, "_allowed", {}))
+
     def _check_loaded(self) -> None:
         learner, classes = self.learner_, self.classes_
-        check_parameters(self, self._allowed)
-        units = unit_count(max(2, len(classes)))
+        self._check_parameters()
+        units, shared = unit_count(max(2, len(classes))), len(shared_places(self.encoder_))
         if (
             classes.ndim != 1
             or not len(classes)
@@ -114,7 +120,7 @@ class Fitted(Model):
             or self.encoder_.layout.buckets is not None
             or not isinstance(self.n_rows_, int)
             or not isinstance(self.evaluation_, Evaluation | None)
-            or (self._fading is not None and self._fading.shape != learner._state.weights.shape)
+            or (self._fading is not None and self._fading.shape != (units, shared))
         ):
             raise ValueError("The learner does not fit the encoder and classes.")
 

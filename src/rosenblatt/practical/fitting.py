@@ -17,7 +17,6 @@ from rosenblatt.features.layout import Layout
 from rosenblatt.practical.emphasis import emphasis_for, emphasised
 from rosenblatt.rules.labels import class_factors
 from rosenblatt.rules.linear import LinearRule
-from rosenblatt.rules.parameters import check_parameters
 from rosenblatt.rules.perceptron import Perceptron
 
 # Enough epochs for this many row visits, or this many multiply-adds, within these bounds.
@@ -99,7 +98,6 @@ class Recipe:
             source = source.mapped(emphasised, emphasis)
         mean_norm = source.total(_total_norm, self.threads) / source.n_rows
         learner = self.new_learner(source.n_rows, source.work, mean_norm, emphasis is not None)
-        check_parameters(learner, learner._allowed)
         learner._fit_source(source, np.arange(n_classes), resume=resume)
         # Online learning goes on from the answer, which then weighs as much as one epoch.
         state = learner._state
@@ -122,7 +120,11 @@ def uncompacted(
 
 
 def factors_for(class_weight: Any, classes: np.ndarray, counts: np.ndarray) -> np.ndarray | None:
-    return None if class_weight is None else class_factors(class_weight, classes, counts)
+    if class_weight is None:
+        return None
+    if not (factors := class_factors(class_weight, classes, counts)).all():
+        raise ValueError("A class_weight of 0 leaves nothing to learn of a class. Drop its rows.")
+    return factors
 
 
 def raw_scores(learner: Any, X: Any, n_classes: int, threads: int) -> np.ndarray:

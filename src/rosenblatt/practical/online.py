@@ -17,6 +17,7 @@ from rosenblatt.engine.source import InMemory
 from rosenblatt.features.encoder import Encoder, Summary, all_rows
 from rosenblatt.features.inputs import standard_input
 from rosenblatt.features.layout import TEXT_LENGTH, Layout
+from rosenblatt.features.roles import TELLING_ROWS
 from rosenblatt.features.single import Single
 from rosenblatt.features.targets import (
     check_class_count,
@@ -30,16 +31,17 @@ from rosenblatt.practical.fitted import Fitted
 from rosenblatt.practical.fitting import VISITS, Recipe
 from rosenblatt.rules.base import winners
 from rosenblatt.rules.labels import as_sample_weights
-from rosenblatt.rules.parameters import check_parameters
 
+# A batch up to this size, with this share wrong, is a list of corrections.
 MOST_CORRECTIONS = 1_000
+MOSTLY = 0.9
 
 
 class Online(Fitted):
     _quick: Any
 
     @abstractmethod
-    def _layout(self, X: Any) -> Layout: ...
+    def _layout(self, X: Any, whole: bool = True) -> Layout: ...
 
     @abstractmethod
     def _class_weight(self) -> Any: ...
@@ -50,7 +52,7 @@ class Online(Fitted):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One pass over more rows. New classes and categories are taken in as they come.
 
-        Rows that the model mostly had wrong are corrections, and are all right afterwards.
+        Rows that the model nearly all had wrong are corrections, and are all right afterwards.
         """
         return self._learn(X, y, classes, sample_weight, None)
 
@@ -68,9 +70,9 @@ class Online(Fitted):
         state = learner._state
         learner._learn_row(row, code, False)
         self.n_rows_ += 1
-        if self._fading is not None and corrections.is_right(state, row, code, self.calibration_):
-            self._fading = corrections.fade(state, self._fading, 1)
-        if not corrections.is_right(state, row, code, self.calibration_):
+        if self._fading is not None or not corrections.is_right(
+            state, row, code, self.calibration_
+        ):
             self._correct([(row, code)])
         return self
 
@@ -98,8 +100,12 @@ class Online(Fitted):
 
     def _learn(self, X: Any, y: Any, more: Any, sample_weight: Any, insist: bool | None) -> Self:
         # Everything that can fail comes before the first change.
-        X, threads, first = standard_input(X), thread_count(self.n_jobs), not self._is_fitted()
-        layout = self._layout(X) if first else self.encoder_.layout
+        X, threads, first = (
+            standard_input(X),
+            thread_count(self.n_jobs),
+            not self.__sklearn_is_fitted__(),
+        )
+        layout = self._layout(X, whole=False) if first else self.encoder_.layout
         columns = layout.sort(X, threads)
         rows = all_rows(columns)
         labels, places = distinct_labels(y, len(rows))
@@ -118,26 +124,19 @@ class Online(Fitted):
         learner = self.learner_
         if insist is None and len(rows) <= MOST_CORRECTIONS:
             wrong = winners(self.calibration_.decisions(self._raw(features))) != codes
-            insist = len(rows) == 1 or (wrong.mean() >= 0.5 and (not first or len(rows) < 20))
-        if self._fading is not None and not insist:
-            self._fading = corrections.fade(learner._state, self._fading, len(rows))
+            insist = len(rows) == 1 or (
+                len(rows) < TELLING_ROWS if first else wrong.mean() >= MOSTLY
+            )
+        if not insist:
+            self._fade(len(rows))
         learner._learn_source(InMemory(block))
         self.n_rows_ += len(rows)
         if insist and len(classes) > 1:
-            examples = [(_row_of(features, i), int(codes[i])) for i in block.rows]
-            state, calibration = learner._state, self.calibration_
-            if self._fading is not None and all(
-                corrections.is_right(state, *example, calibration) for example in examples
-            ):
-                self._fading = corrections.fade(state, self._fading, len(rows))
-            self._correct(examples)
+            self._correct([(_row_of(features, i), int(codes[i])) for i in block.rows])
         return self
 
-    def _is_fitted(self) -> bool:
-        return "classes_" in vars(self)
-
     def _classes_with(self, labels: np.ndarray, counts: np.ndarray, more: Any) -> np.ndarray:
-        known = self.classes_.tolist() if self._is_fitted() else []
+        known = self.classes_.tolist() if self.__sklearn_is_fitted__() else []
         named = [] if more is None else np.asarray(more).tolist()
         fresh = np.array([label not in known and label not in named for label in labels.tolist()])
         if known and not fresh.any() and set(named) <= set(known):
@@ -164,7 +163,6 @@ class Online(Fitted):
         norm = max(expected, float(squared_norms(features, 1).mean()))
         learner = recipe.new_learner(VISITS, features.shape[0], norm)
         self._linear("learn online", learner)
-        check_parameters(learner, learner._allowed)
         learner._start(np.arange(max(2, len(classes))), encoder.width, None, None)
         self.encoder_, self.learner_, self.classes_ = encoder, learner, classes
         self.calibration_ = Calibration(2 / (getattr(learner, "margin", 0) or 1))
@@ -174,9 +172,11 @@ class Online(Fitted):
     def _grow(self, encoder: Encoder, classes: np.ndarray) -> None:
         learner = self._linear("learn online")
         state, known = learner._state, set(self.classes_.tolist())
+        if encoder.width > self.encoder_.width or len(classes) > len(known):
+            self._fade(MOST_CORRECTIONS)
         if encoder.width > self.encoder_.width:
             state.widen(encoder.width)
-            learner.n_features_in_, self._fading = encoder.width, None
+            learner.n_features_in_ = encoder.width
         for place, label in enumerate(classes.tolist()):
             if label in known:
                 continue
@@ -189,14 +189,24 @@ class Online(Fitted):
                 state.planes *= -1
                 state.changed(state.keep)
             known.add(label)
-            learner.classes_, self._fading = np.arange(len(known)), None
+            learner.classes_ = np.arange(len(known))
         self.encoder_, self.classes_, self._quick = encoder, classes, None
 
     def _correct(self, examples: list[tuple[loops.Row, int]]) -> None:
-        learner = self.learner_
-        self._fading = corrections.correct(
-            learner._state, examples, self.calibration_, bool(learner.fit_intercept), self._fading
+        state, calibration, bias = (
+            self.learner_._state,
+            self.calibration_,
+            self.learner_.fit_intercept,
         )
+        if all(corrections.is_right(state, *example, calibration) for example in examples):
+            self._fade(len(examples))
+        change = corrections.correct(state, examples, calibration, self.encoder_, bias)
+        if change is not None:
+            self._fading = change if self._fading is None else self._fading + change
+
+    def _fade(self, rows: int) -> None:
+        if self._fading is not None:
+            self._fading = corrections.fade(self.learner_._state, self.encoder_, self._fading, rows)
 
 
 def _as_batch(x: Any) -> Any:

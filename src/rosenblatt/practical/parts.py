@@ -21,7 +21,8 @@ from rosenblatt.features.inputs import standard_input
 from rosenblatt.features.layout import Columns, Layout
 from rosenblatt.features.targets import check_classes, distinct_labels, sorted_classes
 from rosenblatt.practical.fitting import Recipe, raw_scores
-from rosenblatt.practical.folds import FOLDS, MOST_HELD_OUT, fingerprints
+from rosenblatt.practical.folds import held_out_share
+from rosenblatt.practical.repeats import lots_from, row_keys
 
 if TYPE_CHECKING:
     from rosenblatt.classifier import Classifier
@@ -48,10 +49,7 @@ class Part:
         labels, codes = distinct_labels(y, len(columns))
         if len(labels) > 1:
             check_classes(labels, np.bincount(codes), getattr(y, "name", None), whole=False)
-        lots = np.random.default_rng([seed, index]).random(len(columns))
-        if layout.text_names:  # Repeats of a text draw the same lot, in whichever part they are.
-            prints = fingerprints(columns.wide)
-            lots = np.where(prints == 0, lots, prints * 1e3 % 1)
+        lots = lots_from(row_keys(layout, columns, [seed, index]))
         return cls(columns, labels.tolist(), codes.astype(np.int16), lots)
 
     def rows(self, lots: Lots) -> np.ndarray:
@@ -79,7 +77,7 @@ def count_labels(part: Part) -> Counter[Any]:
 def fit_all_but_held_out(
     model: Classifier, layout: Layout, parts: Parts, label: Any, resume: State | None = None
 ) -> Lots:
-    """Fit and measure `model`. Returns the held-out lots, for `learn_parts` to finish with."""
+    """Fit and measure `model`. Returns the held-out lots, for `learn_held_out` to finish with."""
     if model.learner is not None:
         model._linear("learn from rows that are not all in memory", model.learner)
     found = parts.label_counts()
@@ -87,7 +85,7 @@ def fit_all_but_held_out(
     counts = np.array([found[name] for name in classes.tolist()])
     check_classes(classes, counts, label)
     recipe, boundary = model._recipe(classes, counts), model._boundary(classes, weighted=False)
-    share = min(1 / FOLDS, MOST_HELD_OUT / counts.sum())
+    share = held_out_share(counts.sum())
     held, rest = (0.0, share), (share, 1.0)
     encoder = Encoder.fit(layout, _summary(parts, layout, rest))
     source = parts.deal(_encode, rest, encoder, classes, recipe)

@@ -50,8 +50,11 @@ class Model(ClassifierMixin, BaseEstimator):
         codes = winners(self.decision_function(X))
         return self.classes_.take(codes)
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return "classes_" in vars(self)
+
     def _require_fitted(self) -> None:
-        if "classes_" not in vars(self):
+        if not self.__sklearn_is_fitted__():
             raise NotFittedError(
                 f"This {type(self).__name__} is not fitted yet. Call fit or partial_fit first."
             )

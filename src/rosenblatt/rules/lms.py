@@ -108,6 +108,9 @@ class LmsRule(LinearRule):
 
 def _extent(block: Block, threads: int) -> tuple[float, float, float]:
     """The largest squared row norm, the sum of them all, and the largest row weight."""
-    norms, weights = squared_norms(block.X, threads), block.row_weights
+    X, weights = block.X, block.row_weights
+    if not getattr(X, "has_canonical_format", True):  # Repeats of an index add before squaring.
+        (X := X.copy()).sum_duplicates()
+    norms = squared_norms(X, threads)
     norms = norms[block.rows] if len(weights) else norms
     return float(norms.max()), float(norms.sum()), float(weights.max()) if len(weights) else 1.0

@@ -46,7 +46,9 @@ class Perceptron(LinearRule):
     """
 
     _allowed: ClassVar = allow.SHARED | {
-        "eta0": allow.POSITIVE,
+        "eta0": allow.Allowed(
+            "a positive number below 1e50", lambda rate: allow.POSITIVE.test(rate) and rate < 1e50
+        ),
         "margin": allow.NOT_NEGATIVE,
         "keep": allow.one_of("auto", "last", "average", "pocket"),
         "ties": allow.one_of("mistake", "positive"),

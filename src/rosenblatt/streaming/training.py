@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,15 @@ from rosenblatt.classifier import Classifier
 from rosenblatt.compiled import thread_count
 from rosenblatt.errors import DataError
 from rosenblatt.features.inputs import standard_input
-from rosenblatt.features.layout import Layout
+from rosenblatt.features.layout import Layout, column_named
 from rosenblatt.io.reader import joined
-from rosenblatt.practical.parts import Part, fit_all_but_held_out, learn_parts
+from rosenblatt.practical.parts import Part, fit_all_but_held_out, learn_held_out, learn_parts
 from rosenblatt.practical.validation import HeldOut
 from rosenblatt.rules.parameters import seed_from
 from rosenblatt.streaming.cache import CachedParts, Progress
 from rosenblatt.streaming.checkpoint import checkpointed
 from rosenblatt.streaming.files import Blocks, Files, labelled
+from rosenblatt.streaming.spool import Spool, needs_every_block
 from rosenblatt.table import Table
 
 SAMPLED_ROWS = 2_000
@@ -60,7 +62,7 @@ class Stream:
             if sample:
                 self._score_sample(model, held[1])
             parts.before_epoch = lambda state: None
-            learn_parts(model, parts, held)
+            learn_held_out(model, parts, held)
 
     def learn(self, model: Classifier) -> None:
         with checkpointed(None, "") as run:
@@ -71,20 +73,34 @@ class Stream:
     def _parse(
         self, model: Classifier, layout: Layout | None, parts: CachedParts, sample: bool
     ) -> tuple[Layout, Any, int | None]:
-        seed, threads, rows = seed_from(model.random_state), thread_count(model.n_jobs), 0
+        tables = self._labelled_tables()
+        if (first := next(tables, None)) is None:
+            raise DataError("No row has a label.")
+        label, position = getattr(first.y, "name", None), first.label_position
+        tables = chain([first], tables)
+        if layout is None and needs_every_block(first.X):
+            spool = Spool(parts.folder)
+            for table in tables:
+                spool.append(table)
+            layout = model._layout(standard_input(spool.features(0)))
+            chosen = {column_named(name, list(layout.roles)) for name, _ in model._chosen_roles()}
+            layout, tables = spool.reconsidered(layout, chosen), spool.drain()
+        layout = layout or model._layout(standard_input(first.X))
+        seed, threads = seed_from(model.random_state), thread_count(model.n_jobs)
+        for table in tables:
+            parts.append(part := Part.of(table.X, table.y, layout, seed, parts.size, threads))
+            if sample:
+                self._keep_lowest_lots(table, part.lots)
+        return layout, label, position
+
+    def _labelled_tables(self) -> Iterator[Table]:
+        rows = 0
         for table, share in self.blocks:
             self.notice(table)
             rows += len(table)
             if len(table := labelled(table)):
-                layout = layout or model._layout(standard_input(table.X))
-                part = Part.of(table.X, table.y, layout, seed, parts.size, threads)
-                parts.append(part)
-                if sample:
-                    self._keep_lowest_lots(table, part.lots)
+                yield table
             self.progress("Reading", rows, share)
-        if layout is None or not parts.size:
-            raise DataError("No row has a label.")
-        return layout, getattr(table.y, "name", None), table.label_position
 
     def _keep_lowest_lots(self, table: Table, lots: np.ndarray) -> None:
         """The lowest lots are held out whatever the number of rows turns out to be."""
