@@ -61,6 +61,7 @@ def test_python_examples(users_files, source):
 @pytest.mark.skipif(not shutil.which("sh"), reason="there is no shell")
 @pytest.mark.parametrize("source", examples("sh"))
 def test_shell_examples(users_files, source):
+    assert not re.search("pip install|--scheduler", source), "Tests stay on this machine."
     result = run("sh", "-ec", source)
     assert result.returncode == 0, result.stderr
 

@@ -180,6 +180,13 @@ def test_explain_names_the_words_and_the_file_holds_none(tmp_path):
     assert b"claim" not in pickle.dumps(load(tmp_path / "m"))
 
 
+def test_correcting_a_blank_message_leaves_the_others_alone():
+    model = Classifier().fit(TEXTS, LABELS)
+    before = model.decision_function(NEW_TEXTS)
+    model.learn_one("", OTHER[model.predict_one("")])
+    assert_allclose(model.decision_function(NEW_TEXTS), before, atol=0.01)
+
+
 @pytest.mark.parametrize("text", ["", "  ", "🎉🎉", "\ud83d free", "cash " * 2_000_000], ids=len)
 def test_odd_texts(text):
     model = Classifier().fit([*TEXTS, text], [*LABELS, "spam"])

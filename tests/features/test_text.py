@@ -80,7 +80,7 @@ def slow_row(text):
             features += [(word_key(shaped[word]), 2)]
             features += [(word_key(written[word]), 1)] * (word.stop - 2 < 256)
     weights = {}
-    for key, weight in features:
+    for key, weight in features or [(word_key(""), 2)]:
         key = key * 0x9E3779B97F4A7C15 % 2**64
         weights.setdefault((key ^ key >> 32) * 0xD6E8FEB86659FD93 % 2**64 >> 46, weight)
     return {bucket: weight / math.hypot(*weights.values()) for bucket, weight in weights.items()}
@@ -145,8 +145,9 @@ def test_threads_change_nothing():
 
 
 @pytest.mark.parametrize("text", ["", " \n", "\u200b"])
-def test_blank_text_is_an_empty_row(text):
-    assert (row(text), fragments(text)) == ({}, [])
+def test_blank_text_has_one_feature_of_its_own(text):
+    assert row(text) == row("")
+    assert (len(row(text)), len(fragments(text))) == (1, 1)
 
 
 def test_ten_megabytes_fill_the_buckets_once():

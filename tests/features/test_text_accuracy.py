@@ -24,8 +24,8 @@ def test_mail(data_folder):
     table = read_mail(data_folder / "spamassassin_sample.tar.gz", labelled=True)
     texts, spam = table.X["text"].to_list(), (table.y == "spam").to_numpy()
     guess, truth = Classifier().fit(texts[::2], spam[::2]).predict(texts[1::2]), spam[1::2]
-    assert (guess != truth).sum() <= 14
-    assert guess[~truth].sum() <= 9
+    assert (guess != truth).sum() <= 12
+    assert guess[~truth].sum() <= 8
 
 
 def test_chinese(data_folder):

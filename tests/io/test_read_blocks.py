@@ -28,7 +28,7 @@ WRITERS = {
 
 @pytest.fixture(autouse=True)
 def settle_on_the_first_block(monkeypatch):
-    monkeypatch.setattr(reader, "_CELLS_TO_SETTLE", 1)
+    monkeypatch.setattr(reader, "CELLS_TO_SETTLE", 1)
 
 
 @pytest.mark.parametrize("name", WRITERS)

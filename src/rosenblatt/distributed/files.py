@@ -134,7 +134,7 @@ def _blocks(source: str, request: Request) -> Iterator[Block]:
         with opened(Path(source)) as part:
             if not part.head:
                 return
-    yield from (block for block, _ in reader._blocks(source, request))
+    yield from (block for block, _ in reader.raw_blocks(source, request))
 
 
 def _settle(sources: list[str], name: str, request: Request, model: Classifier) -> Settled:
@@ -154,14 +154,15 @@ def _settle(sources: list[str], name: str, request: Request, model: Classifier) 
         raise DataError(f"{name} has no rows.")
     plan = Plan(head, name, request)
     table = reader.joined([*map(deepcopy(plan).table, head)])
-    layout = model._layout(standard_input(labelled(table).X if len(labelled(table)) else table.X))
-    label, first = getattr(table.y, "name", None), reader._columns_only(head[0])
+    rows = labelled(table) or table
+    layout = model._layout(standard_input(rows.X), whole=False)
+    label, first = getattr(table.y, "name", None), reader.columns_only(head[0])
     return Settled(plan, request, first, first_name, layout, label, table.label_position)
 
 
 def _are_enough(head: list[Block]) -> bool:
     cells = sum(block.cells.shape[0] * block.cells.shape[1] for block in head)
-    return cells >= reader._CELLS_TO_SETTLE
+    return cells >= reader.CELLS_TO_SETTLE
 
 
 def _parse(source: str, index: int, settled: Settled, seed: int) -> Parsed:

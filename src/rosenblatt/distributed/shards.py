@@ -19,7 +19,7 @@ from rosenblatt.distributed.dealing import deal, is_lopsided
 from rosenblatt.distributed.tasks import added, apply, shared
 from rosenblatt.engine.block import Block, work_of
 from rosenblatt.engine.order import shuffled
-from rosenblatt.engine.quadratic import _column_sums as column_sums
+from rosenblatt.engine.quadratic import column_sums as column_sums
 from rosenblatt.engine.source import Source
 from rosenblatt.engine.state import State
 from rosenblatt.engine.steps import Steps

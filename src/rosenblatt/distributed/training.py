@@ -93,7 +93,7 @@ def _fit_classifier(model: Classifier, partitions: Partitions, label: Any) -> No
 
 
 def _layout(model: Classifier, X: Any, y: Any, index: int) -> Layout:
-    return model._layout(standard_input(X))
+    return model._layout(standard_input(X), whole=False)
 
 
 def _part(layout: Layout, seed: int, X: Any, y: Any, index: int) -> Part:

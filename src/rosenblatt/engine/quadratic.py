@@ -24,7 +24,7 @@ class Quadratic:
         self.source, self.units, self.threads = source, units, threads
         self.fit_intercept = fit_intercept
         width = source.n_features
-        sums = source.total(_column_sums, threads)
+        sums = source.total(column_sums, threads)
         self.total_weight = sums[0, -1]
         self.centre = sums[0] / self.total_weight * fit_intercept
         self.centre[-1] = 0.0
@@ -87,7 +87,7 @@ class Quadratic:
         return 2 / largest
 
 
-def _column_sums(block: Block, threads: int) -> np.ndarray:
+def column_sums(block: Block, threads: int) -> np.ndarray:
     """Σwx and Σwx², with a last column of ones."""
 
     def run(start: int, stop: int) -> np.ndarray:

@@ -50,7 +50,7 @@ def hash_text(text: str, length: float = 1.0) -> Row:
 def hash_texts(
     texts: pl.Series | Sequence[str | None], n_jobs: int | None = -1, length: float = 1.0
 ) -> csr_array:
-    """One row for each text: of this Euclidean `length`, or empty if the text is blank. Not sorted."""
+    """One row for each text: of this Euclidean `length`. Its indices are not sorted."""
     if isinstance(texts, pl.Series):
         texts = texts.cast(pl.String).fill_null("")
         sizes = texts.str.len_bytes().to_numpy()
@@ -89,7 +89,10 @@ def fragments(text: str) -> list[tuple[str, np.ndarray, np.ndarray]]:
     places, place_of = np.unique(spans[:, 0] << 32 | spans[:, 1], return_inverse=True)
     names: dict[str, int] = {}
     pieces = (utf8[place >> 32 : place & 0xFFFFFFFF].decode() for place in places.tolist())
-    ids = [names.setdefault(" ".join(piece.lower().split()), len(names)) for piece in pieces]
+    ids = [
+        names.setdefault(" ".join(piece.lower().split()) or "(blank)", len(names))
+        for piece in pieces
+    ]
     owners = np.array(ids, np.int64)[place_of]
 
     indices, values = _hash_one(utf8, 1.0)
@@ -241,6 +244,8 @@ def _tokenise(
                     break
                 word, last, last_at = _extend(word, letter), letter, position
                 position += 1
+    if not count:  # With a feature of its own, a blank text can be learned without moving the bias.
+        count = _add(_NO_WORD, _FULL, start, stop, features, spans, count)
     return np.int64(count)  # type: ignore[return-value]
 
 

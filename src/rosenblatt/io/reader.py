@@ -19,7 +19,7 @@ from rosenblatt.table import Schema, Table
 __all__ = ["parts", "read", "read_blocks", "unpacked_size"]
 
 # However small the blocks, this many cells are seen before the columns' kinds are settled.
-_CELLS_TO_SETTLE = 200_000
+CELLS_TO_SETTLE = 200_000
 _BYTES_TO_SETTLE = 32 * 2**20
 
 
@@ -66,14 +66,14 @@ def unpacked_size(source: Source) -> int | None:
 
 def _tables(source: Source, request: Request) -> Iterator[tuple[Table, float]]:
     name = "standard input" if str(source) == "-" else str(source)
-    blocks = _blocks(source, request)
+    blocks = raw_blocks(source, request)
     first: list[tuple[Block, float]] = []
     cells = size = 0
     for block, fraction in blocks:
         first.append((block, fraction))
         cells += block.cells.shape[0] * block.cells.shape[1]
         size += int(block.cells.estimated_size()) if isinstance(block.cells, pl.DataFrame) else 0
-        if request.block_bytes and (cells >= _CELLS_TO_SETTLE or size >= _BYTES_TO_SETTLE):
+        if request.block_bytes and (cells >= CELLS_TO_SETTLE or size >= _BYTES_TO_SETTLE):
             break
     if not first:
         raise DataError(f"{name} has no rows.")
@@ -85,7 +85,7 @@ def _tables(source: Source, request: Request) -> Iterator[tuple[Table, float]]:
         yield plan.table(block), done
 
 
-def _blocks(source: Source, request: Request) -> Iterator[tuple[Block, float]]:
+def raw_blocks(source: Source, request: Request) -> Iterator[tuple[Block, float]]:
     """The blocks that have rows, from all parts, under the column names of the first part."""
     if is_built_in(source):
         yield formats.built_in(str(source)), 1.0
@@ -105,7 +105,7 @@ def _blocks(source: Source, request: Request) -> Iterator[tuple[Block, float]]:
                     continue
                 block = block if request.like else without_totals(block)
                 if first is None:
-                    first, first_name = _columns_only(block), part.name
+                    first, first_name = columns_only(block), part.name
                 elif part.name != first_name:
                     block = aligned(block, first, part.name, first_name)
                 yield block, (done + block.share * part.size) / total if total else block.share
@@ -114,7 +114,7 @@ def _blocks(source: Source, request: Request) -> Iterator[tuple[Block, float]]:
             request = replace(request, names=tuple(first.cells.columns))
 
 
-def _columns_only(block: Block) -> Block:
+def columns_only(block: Block) -> Block:
     cells = block.cells.clear() if isinstance(block.cells, pl.DataFrame) else block.cells[:0]
     return Block(cells, str, block.named)
 

@@ -23,8 +23,8 @@ from rosenblatt.rules.perceptron import Perceptron
 VISITS = 50_000
 WORK = 4_000_000
 FEWEST_EPOCHS, MOST_EPOCHS = 5, 100
-# A text's features are many and mostly its own, so a few visits fit it.
-TEXT_EPOCHS = 8
+# A text's features are many and mostly its own, so a few visits fit it, and less margin.
+TEXT_EPOCHS = 12
 # With this many visits the average has settled, however few the epochs.
 AMPLE_VISITS = 5_000_000
 FEW_ROWS = 100
@@ -57,7 +57,7 @@ class Recipe:
         most = TEXT_EPOCHS if text else MOST_EPOCHS
         epochs = max(FEWEST_EPOCHS, min(VISITS // n_rows, WORK // work, most))
         epochs = self.max_iter or min(epochs, max(2, -(-AMPLE_VISITS // n_rows)))
-        margin = max(epochs, FEWEST_EPOCHS) * max(mean_norm, 1.0) ** 0.5 / 3
+        margin = max(epochs, FEWEST_EPOCHS) * max(mean_norm, 1.0) ** 0.5 / (4 if text else 3)
         return Perceptron(
             max_iter=epochs,
             margin=margin * min(1, n_rows / FEW_ROWS),
