@@ -270,7 +270,7 @@ def test_bad_input_is_named_and_leaves_the_model_alone(client):
 def test_without_dask_the_error_says_what_to_install():
     script = "import sys; sys.modules['dask'] = None; import rosenblatt.distributed"
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert 'pip install ".[cluster]"' in result.stderr
+    assert 'pip install "dask[' in result.stderr
 
 
 def test_every_port_is_on_the_loopback_address(client):

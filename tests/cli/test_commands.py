@@ -98,6 +98,9 @@ def test_ids_and_unlabelled_rows_are_left_out_aloud(run):
         ("predict m data.csv -o m", "also an input"),
         ("predict m data.csv -o ./data.csv", "also an input"),
         ("predict m iris -o kept", "'a'"),
+        ("predict m data.csv -o out.xlsx", "are CSV"),
+        ("predict m data.csv --copy z", "'z'"),
+        ("train iris -o data.csv", "looks like a data file"),
         ("learn data.csv data.csv", "also an input"),
         ("demo nothing", "xor"),
     ],
@@ -121,6 +124,14 @@ def test_labels_stay_text_in_a_spreadsheet_and_a_terminal(run):
     with open("out.csv") as file:
         written = {row["prediction"] for row in csv.DictReader(file)}
     assert written == {"'=1+1", "-1", "'@x\x1b[2J", "+"}
+
+
+def test_one_row_under_titles_keeps_its_id(run):
+    write_table().with_row_index("id").write_csv("data.csv")
+    run("train", "data.csv", "-o", "m")
+    Path("one.csv").write_text("Report,,,,\nMade:,today,,,\n,,,,\nid,a,b,c,who\n007,1,1,1,=Zoe\n")
+    header, line = run("predict", "m", "one.csv", "--copy", "ID", "--copy", "who").out.splitlines()
+    assert (header, line.split(",")[2:]) == ("prediction,probability,id,who", ["007", "'=Zoe"])
 
 
 def test_explain(run):
@@ -154,7 +165,7 @@ def test_a_mail_folder_becomes_a_filter_that_takes_corrections(run):
     assert "<html" in Path("page.html").read_text(encoding="utf-8")
     predicted = pl.read_csv(run("predict", "m", "mail").out.encode())
     message = Path("mail", predicted.filter(prediction="ham")["message"][0])
-    run("learn", "m", message, "--as", "SPAM")
+    run("learn", "m", message, "--as", "Junk")
     piped = subprocess.run(
         [*PROGRAM, "predict", "m", "-"], input=message.read_bytes(), capture_output=True
     )

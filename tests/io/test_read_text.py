@@ -244,3 +244,11 @@ def test_plain_text_needs_no_heavy_import():
     )
     assert "polars" in done.stdout.split()
     assert not {"sklearn", "scipy", "numba", "chardet", "pandas"} & set(done.stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("café naïve", "cp1252"), ("Zażółć Łódź", "cp1250")]
+)
+def test_a_few_accents_are_western_unless_they_clearly_are_not(tmp_path, name, encoding):
+    (tmp_path / "a.csv").write_text(f"name,label\n{name},1\nplain,0\n", encoding)
+    assert read(tmp_path / "a.csv").X["name"][0] == name

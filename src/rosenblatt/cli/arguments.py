@@ -43,6 +43,9 @@ def parser() -> ArgumentParser:
 
     predict = command("predict", "write each row's class and probability as CSV")
     predict.add_argument("-o", "--output", type=Path, metavar="FILE", help="not standard output")
+    predict.add_argument(
+        "--copy", action="append", default=[], metavar="COLUMN", help="to the output"
+    )
     _data(predict)
 
     evaluate = command("evaluate", "score a model on labelled rows")
@@ -147,9 +150,12 @@ def _word(text: str) -> str:
 
 def _share(text: str) -> float:
     try:
-        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
-        raise ArgumentTypeError(f"{text!r} is not a rate such as 0.001 or 0.1%") from None
+        share = 0
+    if not 0 < share < 1:
+        raise ArgumentTypeError(f"{text!r} is not a rate such as 0.001 or 0.1%")
+    return share
 
 
 def _size(text: str) -> int:

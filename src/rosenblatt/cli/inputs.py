@@ -16,6 +16,18 @@ from rosenblatt.io.reader import parts
 from rosenblatt.streaming.files import Files
 from rosenblatt.table import Schema, Table
 
+TEXT_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".data"}
+DATA_SUFFIXES = TEXT_SUFFIXES | {
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".parquet",
+    ".jsonl",
+    ".arff",
+    ".mat",
+    ".npz",
+}
+
 
 class Notes:
     """Prints each note once, and counts the rows that have no label."""
@@ -67,7 +79,7 @@ def tables_for(model: Any, files: Files, notes: Notes) -> Iterator[Table]:
     """The rows to score, in bounded memory. Of a file that has a test set, those are the rows."""
     rows = 0
     with row_progress(quiet_seconds=2) as progress:
-        for table, share in replace(files, like=schema_of(model)).blocks():
+        for table, share in replace(files, like=files.like or schema_of(model)).blocks():
             notes.notice(table)
             if table.test is not None:
                 notes.say(f"Using the file's test set of {len(table.test):,} rows.")

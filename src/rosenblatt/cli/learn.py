@@ -11,10 +11,12 @@ from rosenblatt.cli.inputs import Notes, files_of, guard_outputs, schema_of, tab
 from rosenblatt.cli.terminal import note, row_progress, show
 from rosenblatt.errors import DataError
 from rosenblatt.io.model_file import load, locked, save
+from rosenblatt.practical.validation import UNWANTED
 from rosenblatt.streaming.files import Files, labelled
 from rosenblatt.streaming.training import Stream
 from rosenblatt.table import Schema, Table, fold
 
+WANTED = ("ham", "inbox")
 # With --as and no model yet, the data can only be messages or lines of text.
 _TEXT_ONLY = Schema({"text": "string"}, 1)
 
@@ -45,6 +47,8 @@ def _learn(model: Any, files: Files, answer: str | None, notes: Notes) -> int:
     label = answer and _as_label(answer, files.like.classes if files.like else ())
 
     def answered(table: Table) -> Table:
+        if answer is None and table.y is None:
+            raise DataError("The data has no labels. Give the class with --as, or use --label.")
         return table if answer is None else replace(table, y=pl.Series([label] * len(table)))
 
     if not isinstance(model, Classifier):
@@ -68,9 +72,11 @@ def _learn(model: Any, files: Files, answer: str | None, notes: Notes) -> int:
 
 def _as_label(answer: str, classes: tuple[Any, ...]) -> Any:
     """The class that `answer` spells, or a new one of the same type as the others."""
-    for label in classes:
-        if fold(label) == fold(answer):
-            return label
+    synonyms = [word for words in (UNWANTED, WANTED) if fold(answer) in words for word in words]
+    known = {fold(label): label for label in classes}
+    for word in fold(answer), *synonyms:
+        if word in known:
+            return known[word]
     if not classes or isinstance(classes[0], str):
         return answer
     try:

@@ -3,16 +3,47 @@
 import sys
 from argparse import Namespace
 from contextlib import nullcontext
+from dataclasses import replace
 
-from rosenblatt.cli.inputs import Notes, files_of, guard_outputs, tables_for
+from rosenblatt.cli.inputs import (
+    DATA_SUFFIXES,
+    TEXT_SUFFIXES,
+    Notes,
+    files_of,
+    guard_outputs,
+    schema_of,
+    tables_for,
+)
+from rosenblatt.errors import DataError
 from rosenblatt.io.atomic import replacing
 from rosenblatt.io.model_file import load
 from rosenblatt.io.output import predictions_csv
+from rosenblatt.table import Kind, Schema, fold
 
 
 def run(arguments: Namespace) -> None:
     model, output = load(arguments.model), arguments.output
     guard_outputs([output], arguments.model, arguments.data)
+    if output and output.suffix.lower() in DATA_SUFFIXES - TEXT_SUFFIXES:
+        raise DataError(f"Predictions are CSV, so they cannot be written to {output}.")
+    if arguments.copy and not hasattr(model, "schema_"):
+        raise DataError(f"--copy needs a Classifier, and this is a bare {type(model).__name__}.")
+    schema, copied = _with_columns(schema_of(model), arguments.copy)
     with replacing(output) if output else nullcontext(sys.stdout.buffer) as stream:
-        for n, table in enumerate(tables_for(model, files_of(arguments), Notes())):
-            stream.write(predictions_csv(model, table, header=n == 0, named=arguments.data != "-"))
+        for n, table in enumerate(tables_for(model, files_of(arguments, schema), Notes())):
+            beside = [table.X[name] for name in copied]
+            if table.row_names is not None and arguments.data != "-":
+                beside.append(table.row_names.alias("message"))
+            stream.write(predictions_csv(model, table.X, beside, header=n == 0))
+
+
+def _with_columns(schema: Schema, wanted: list[str]) -> tuple[Schema, list[str]]:
+    """A schema that also reads these columns, and their names in it."""
+    if wanted and not schema.columns:
+        raise DataError("--copy needs a table with columns, and this model takes sparse rows.")
+    known = {fold(name): name for name in schema.columns}
+    names = list(dict.fromkeys(known.get(fold(name), name) for name in wanted))
+    unused = tuple(name for name in schema.unused if name not in names)
+    features = schema.columns.keys() - set(schema.unused)
+    kinds: dict[str, Kind] = {name: "string" for name in names if name not in features}
+    return replace(schema, columns=schema.columns | kinds, unused=unused), names

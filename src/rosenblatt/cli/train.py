@@ -11,7 +11,7 @@ import rosenblatt
 from rosenblatt.classifier import Classifier
 from rosenblatt.cli.arguments import RULES
 from rosenblatt.cli.evaluate import score, show_evaluation
-from rosenblatt.cli.inputs import Notes, files_of, guard_outputs, tables_for
+from rosenblatt.cli.inputs import DATA_SUFFIXES, Notes, files_of, guard_outputs, tables_for
 from rosenblatt.cli.terminal import note, row_progress, show, show_json
 from rosenblatt.errors import DataError
 from rosenblatt.evaluation import Evaluation
@@ -25,6 +25,9 @@ def run(arguments: Namespace) -> None:
     if arguments.rate is not None and not arguments.rule:
         raise DataError("--rate needs a --rule. The default rule has no rate to tune.")
     guard_outputs([arguments.output, arguments.report], arguments.data, arguments.test)
+    for output in filter(None, [arguments.output, arguments.report]):
+        if output.suffix.lower() in DATA_SUFFIXES and output.is_file():
+            raise DataError(f"{output} looks like a data file, so it is not overwritten.")
     files, notes = files_of(arguments), Notes()
     model, table = _fit(files, arguments, notes)
     notes.mention_unlabelled()
@@ -103,6 +106,9 @@ def _describe(model: Classifier, notes: Notes) -> None:
     notes.say(f"Features: {', '.join(kinds) or f'{model.n_features_in_:,}, sparse'}.")
     if ids := layout.named("id"):
         notes.say(f"Left out {', '.join(map(repr, ids))}: a row id. --use COLUMN keeps it.")
+    held_out = model.evaluation_
+    if held_out and held_out.accuracy <= held_out.baseline and held_out.mcc < 0.1:
+        notes.say("The model does no better than the baseline. Is the label the right column?")
     if model.false_positive_rate:
         notes.say(
             f"The threshold lets {model.false_positive_rate:.2%} of other rows be taken for "

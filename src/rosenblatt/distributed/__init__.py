@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 if not (find_spec("dask") and find_spec("distributed")):
-    raise ImportError('Training on a cluster needs Dask. Install it: pip install ".[cluster]"')
+    raise ImportError('A cluster needs Dask: pip install "dask[array,dataframe,distributed]"')
 
 from rosenblatt.distributed.training import fit
 

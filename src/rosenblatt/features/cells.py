@@ -264,7 +264,8 @@ def _numbers_from_text(cells: pl.Series, decimal: str | None) -> pl.Series:
     wrong = parsed.is_null() & cells.is_not_null()
     other_mark = _parse(plain.filter(wrong).head(1), "." if decimal == "," else ",").count()
     _refuse(cells, wrong, "is not a number", "--decimal" if other_mark else "--categorical")
-    return parsed
+    # A spreadsheet holds 5% as 0.05, and must read as its CSV does.
+    return (parsed / 100).zip_with(cells.str.contains("[%％]").fill_null(False), parsed)
 
 
 def _booleans(series: pl.Series) -> pl.Series:

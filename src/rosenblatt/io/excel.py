@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import fnmatch
+import logging
 import re
 import zipfile
 from collections.abc import Iterator
@@ -17,6 +18,9 @@ from rosenblatt.io.sources import HEAD_BYTES, Part, as_file, check_unpacked, lib
 
 _SAMPLE_ROWS = 150
 _BYTES_A_CELL = 32
+
+# It warns of every empty column, which is no news to the user.
+logging.getLogger("fastexcel").setLevel(logging.ERROR)
 
 
 def read_excel(part: Part, request: Request) -> Iterator[Block]:

@@ -79,6 +79,12 @@ def find_start(rows: Rows, width: int, request: Request) -> tuple[int, bool]:
 
     start = 0
     if options.skip_rows is None:
+        for index, row in enumerate(rows[:_MOST_TITLE_ROWS] if expected else ()):
+            if (
+                options.header is not False
+                and len(expected.intersection(map(fold, _ends(row)))) > 2
+            ):
+                return index, True
         for index in _possible_headers(rows, width) if options.header is not False else ():
             if evidence(index) <= 0:
                 continue

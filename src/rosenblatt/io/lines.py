@@ -11,6 +11,9 @@ from rosenblatt import limits
 from rosenblatt.errors import DataError
 from rosenblatt.io.sources import HEAD_BYTES, Part
 
+# A few accents fit several Latin code pages about equally, and this one is far the commonest.
+_PRIOR: dict[str | None, float] = {"Windows-1252": 0.02}
+
 
 def guess_encoding(data: bytes) -> str:
     """The encoding of bytes that are not plain ASCII."""
@@ -25,8 +28,14 @@ def guess_encoding(data: bytes) -> str:
     if b"\0" not in data[:HEAD_BYTES]:
         # Only these lines tell encodings apart, and they may come late.
         data = b"\n".join(line for line in data.split(b"\n") if not line.isascii())
-    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
-    return found["encoding"] or "utf-8"
+    found = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+    )
+    best = max(found, key=lambda guess: guess["confidence"] + _PRIOR.get(guess["encoding"], 0))
+    return best["encoding"] or "utf-8"
 
 
 class Lines:

@@ -103,7 +103,8 @@ def _names(rules: list[Any]) -> list[str]:
         settings = [
             f"{key}={value}"
             for key, value in rule.get_params().items()
-            if any(repr(peer[key]) != repr(value) for peer in peers)
+            if key not in ("trace", "verbose", "n_jobs")
+            and any(repr(peer[key]) != repr(value) for peer in peers)
         ]
         names.append(style.short(", ".join([type(rule).__name__, *settings]), 60))
     return names

@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.features.inputs import standard_input
+from rosenblatt.features.targets import distinct_labels
 from rosenblatt.plot.geometry import for_each_class
 from rosenblatt.plot.style import short
-from rosenblatt.features.targets import distinct_labels
 from rosenblatt.table import Schema
 
 FEWEST_OF_A_CLASS = 10

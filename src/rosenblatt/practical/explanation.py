@@ -83,7 +83,9 @@ def contributions(
 
 def _as_written(column: pl.Series) -> list[str | None]:
     cells = column.cast(pl.String)
-    return (cells.str.strip_suffix(".0") if column.dtype.is_float() else cells).to_list()
+    if column.dtype.is_float() or column.dtype.is_temporal():
+        cells = cells.str.replace(r"( 00:00:00)?\.0+$", "")
+    return cells.to_list()
 
 
 def _category(encoder: Encoder, column: int, value: str) -> tuple[str, str]:

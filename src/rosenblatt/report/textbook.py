@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rosenblatt.features.targets import distinct_labels
 from rosenblatt.plot import spread_sample
 from rosenblatt.plot.style import short
-from rosenblatt.features.targets import distinct_labels
 from rosenblatt.report.page import Section
 from rosenblatt.report.player import MOST_STEPS
 from rosenblatt.rules.perceptron import Perceptron

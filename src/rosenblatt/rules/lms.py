@@ -97,9 +97,8 @@ class LmsRule(LinearRule):
 
     def _diverged(self, stable_rate: float) -> StopReason:
         warnings.warn(
-            f"{type(self).__name__} diverged at eta0={self.eta0}: the largest stable rate for "
-            f"this data is {stable_rate:.3g}. Lower the rate, leave it automatic, or standardise "
-            "the features.",
+            f"{type(self).__name__} diverged at a rate of {self.eta0}: the largest stable rate for "
+            f"this data is {stable_rate:.3g}. Lower the rate, or leave it automatic.",
             DivergenceWarning,
             stacklevel=2,
         )
