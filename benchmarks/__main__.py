@@ -1,6 +1,7 @@
 """Time Rosenblatt beside its peers: `python -m benchmarks [SUITE ...]`."""
 
 import sys
+import warnings
 from importlib import import_module
 from pathlib import Path
 
@@ -28,6 +29,7 @@ def run_suite(name):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
     suites = sorted(path.stem for path in (Path(__file__).parent / "suites").glob("*.py"))
     if unknown := set(sys.argv[1:]) - set(suites):
         sys.exit(f"No suite {', '.join(unknown)}. There are: {', '.join(suites)}")

@@ -99,7 +99,10 @@ class Classifier(Online):
         counts = np.bincount(codes)
         check_classes(classes, counts, name)
         codes = codes.astype(np.int16)
-        recipe, boundary = self._recipe(classes, counts), self._boundary(classes, len(weights) > 0)
+        recipe, boundary = (
+            self._recipe(classes, counts),
+            self._boundary(classes, layout, len(weights) > 0),
+        )
         columns = layout.sort(X, recipe.threads)
         encoder, learner, raw, held, folds = fit_with_folds(
             recipe, layout, columns, codes, weights, len(classes)
@@ -162,8 +165,10 @@ class Classifier(Online):
             thread_count(self.n_jobs),
         )
 
-    def _boundary(self, classes: np.ndarray, weighted: bool) -> Boundary:
+    def _boundary(self, classes: np.ndarray, layout: Layout, weighted: bool) -> Boundary:
         # Weights and a chosen learner put the boundary where the user wants it.
-        may_centre = self.learner is None and self.class_weight is None and not weighted
+        fixed = self.learner is not None or self.class_weight is not None or weighted
+        # Text overfits, so its bias needs the held-out rows. A table's bias is already good.
+        evidence = np.inf if fixed else 0 if layout.text_names else 3
         rate = self.false_positive_rate
-        return Boundary(may_centre, rate, positive_code(self.positive, classes, rate))
+        return Boundary(evidence, rate, positive_code(self.positive, classes, rate))

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import joblib
 import numba
+from numba.core.registry import cpu_target
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,6 +36,11 @@ def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 def inlined(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile a helper that only other compiled functions call."""
     return numba.njit(**{**INLINED, **options})
+
+
+def start_numba() -> None:
+    """Do now the set-up that the first compiled call would."""
+    cpu_target.target_context.refresh()
 
 
 @cache

@@ -247,7 +247,8 @@ def test_plain_text_needs_no_heavy_import():
 
 
 @pytest.mark.parametrize(
-    ("name", "encoding"), [("café naïve", "cp1252"), ("Zażółć Łódź", "cp1250")]
+    ("name", "encoding"),
+    [("café naïve", "cp1252"), ("Świętokrzyska część Łodzi która także będzie miała", "cp1250")],
 )
 def test_a_few_accents_are_western_unless_they_clearly_are_not(tmp_path, name, encoding):
     (tmp_path / "a.csv").write_text(f"name,label\n{name},1\nplain,0\n", encoding)

@@ -6,8 +6,6 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib import import_module
-from types import ModuleType
 
 from rosenblatt.cli.arguments import parser
 from rosenblatt.cli.terminal import note
@@ -20,7 +18,9 @@ def main(words: Sequence[str] | None = None) -> int:
         warnings.showwarning = lambda message, *_: note(f"Note: {message}")
         warnings.simplefilter("error", DivergenceWarning)
         try:
-            _command(arguments.command).run(arguments)
+            from rosenblatt.cli.loading import load_command  # Only now, so --help is instant.
+
+            load_command(arguments).run(arguments)
             sys.stdout.flush()
         except BrokenPipeError:  # The reader has all it wants, as with `| head`.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -41,17 +41,6 @@ def run() -> None:
     status = main()
     gc.freeze()  # Collecting at exit would take a fifth of a short run.
     sys.exit(status)
-
-
-def _command(name: str) -> ModuleType:
-    """Imports make many objects and no garbage, so collecting meanwhile only costs time."""
-    name = f"rosenblatt.cli.{name}"
-    if name not in sys.modules:
-        gc.disable()
-        import_module(name)
-        gc.freeze()
-        gc.enable()
-    return sys.modules[name]
 
 
 def _wording(error: BaseException) -> str:

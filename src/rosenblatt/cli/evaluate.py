@@ -17,7 +17,8 @@ WIDEST_CONFUSION = 12
 
 def run(arguments: Namespace) -> None:
     model, notes = load(arguments.model), Notes()
-    result = score(model, tables_for(model, files_of(arguments), notes), arguments.data, notes)
+    tables = tables_for(model, files_of(arguments), notes, arguments.ahead)
+    result = score(model, tables, arguments.data, notes)
     if arguments.json:
         show_json(result.as_dict())
     else:

@@ -13,7 +13,7 @@ from rosenblatt.cli.arguments import read_options
 from rosenblatt.cli.terminal import note, row_progress
 from rosenblatt.io.atomic import check_outputs
 from rosenblatt.io.reader import parts
-from rosenblatt.streaming.files import Files
+from rosenblatt.streaming.files import Blocks, Files
 from rosenblatt.table import Schema, Table
 
 TEXT_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".data"}
@@ -75,11 +75,13 @@ def schema_of(model: Any) -> Schema:
     return Schema(dict.fromkeys(names, "number"), width, classes=tuple(model.classes_.tolist()))
 
 
-def tables_for(model: Any, files: Files, notes: Notes) -> Iterator[Table]:
+def tables_for(
+    model: Any, files: Files, notes: Notes, ahead: Blocks | None = None
+) -> Iterator[Table]:
     """The rows to score, in bounded memory. Of a file that has a test set, those are the rows."""
     rows = 0
     with row_progress(quiet_seconds=2) as progress:
-        for table, share in replace(files, like=files.like or schema_of(model)).blocks():
+        for table, share in ahead or replace(files, like=files.like or schema_of(model)).blocks():
             notes.notice(table)
             if table.test is not None:
                 notes.say(f"Using the file's test set of {len(table.test):,} rows.")

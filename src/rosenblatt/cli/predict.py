@@ -30,7 +30,9 @@ def run(arguments: Namespace) -> None:
         raise DataError(f"--copy needs a Classifier, and this is a bare {type(model).__name__}.")
     schema, copied = _with_columns(schema_of(model), arguments.copy)
     with replacing(output) if output else nullcontext(sys.stdout.buffer) as stream:
-        for n, table in enumerate(tables_for(model, files_of(arguments, schema), Notes())):
+        for n, table in enumerate(
+            tables_for(model, files_of(arguments, schema), Notes(), arguments.ahead)
+        ):
             beside = [table.X[name] for name in copied]
             if table.row_names is not None and arguments.data != "-":
                 beside.append(table.row_names.alias("message"))

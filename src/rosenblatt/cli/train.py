@@ -59,7 +59,7 @@ def _fit(files: Files, arguments: Namespace, notes: Notes) -> tuple[Classifier, 
         from rosenblatt.cli.cluster import fit_on_cluster
 
         return model, fit_on_cluster(model, files, arguments, notes)
-    data = files.whole_if_it_fits()
+    data = arguments.ahead or files.whole_if_it_fits()
     if isinstance(data, Table):
         notes.notice(data)
         table = labelled(data)

@@ -170,7 +170,7 @@ def scout(block: Any, order: Array, progress: Array, place: int, near: int, far:
         for ahead in range(start, place):
             row, _, _ = _visit(X, codes, row_weights, order, ahead)
             for entry in range(index(0), index(len(row[0])), index(64 // row[0].itemsize)):
-                total += row[0][entry] + column_of(row, entry)
+                total += row[0][entry]
 
 
 @inlined()

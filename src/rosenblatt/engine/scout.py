@@ -9,20 +9,23 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 
+import numpy as np
+
 from rosenblatt.engine import loops
 from rosenblatt.engine.block import Block
 from rosenblatt.engine.steps import Call
 
 # In cells of X: data that outgrows the cache, rows long enough, and how far ahead to read.
 LEAST_CELLS = 4_000_000
-LEAST_ROW = 12
+LEAST_ROW = 64
 NEAR = 2**15
 FAR = 2**20
 REST_SECONDS = 1e-4
 
 
 def worth_scouting(block: Block) -> bool:
-    return bool(block.X.size >= max(LEAST_CELLS, LEAST_ROW * len(block.codes)))
+    dense = isinstance(block.X, np.ndarray)  # Sparse rows wait on their weights instead.
+    return dense and bool(block.X.size >= max(LEAST_CELLS, LEAST_ROW * len(block.codes)))
 
 
 @contextmanager

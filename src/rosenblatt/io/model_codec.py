@@ -14,7 +14,6 @@ from scipy import sparse
 
 from rosenblatt.errors import ModelFileError
 from rosenblatt.limits import MAX_UNPACKED_MODEL_BYTES
-from rosenblatt.rules.matrices import as_matrix
 
 _RULE = ("classes_", "n_features_in_", "feature_names_in_", "_state", "trace_")
 # Each model's module and fitted attributes. The names here are part of the file format.
@@ -33,6 +32,7 @@ MODELS = {
 }
 # Dataclasses, saved field by field.
 RECORDS = {
+    "Schema": "table",
     "State": "engine.state",
     "Support": "engine.kernel_support",
     "Kernel": "engine.kernel_functions",
@@ -144,6 +144,8 @@ class Decoder:
             case "array":
                 return self._array(node)
             case "csr":
+                from rosenblatt.rules.matrices import as_matrix  # A schema alone needs no Numba.
+
                 matrix = sparse.csr_array(tuple(self.decode(node["arrays"])), tuple(node["shape"]))
                 return as_matrix(matrix) if all(matrix.shape) else matrix
         if kind in RECORDS:

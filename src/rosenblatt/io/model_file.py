@@ -13,6 +13,7 @@ from rosenblatt.errors import ModelFileError
 from rosenblatt.io.atomic import PathLike, replacing
 from rosenblatt.io.model_codec import MODELS, Decoder, encode, too_large
 from rosenblatt.limits import MAX_MODEL_JSON_BYTES, MAX_UNPACKED_MODEL_BYTES
+from rosenblatt.table import Schema
 
 FORMAT_VERSION = 1
 DOCUMENT = "rosenblatt.json"
@@ -24,7 +25,7 @@ def save(model: Any, path: PathLike) -> None:
     """Write a fitted model. Until the new file is whole, any previous one stays as it is."""
     if type(model).__name__ not in MODELS or "classes_" not in vars(model):
         raise ModelFileError(f"Only a fitted Rosenblatt model can be saved, not {model!r:.80}.")
-    write_document(model, path)
+    write_document(model, path, getattr(model, "schema_", None))
 
 
 def load(path: PathLike) -> Any:
@@ -33,6 +34,12 @@ def load(path: PathLike) -> Any:
     if type(model).__name__ not in MODELS or "classes_" not in vars(model):
         raise ModelFileError(f"{path} is not a Rosenblatt model: it holds no fitted model.")
     return model
+
+
+def read_schema(path: PathLike) -> Schema | None:
+    """The columns that a saved `Classifier` takes, without loading the libraries that it needs."""
+    schema = read_document(path, "schema")
+    return schema if isinstance(schema, Schema) else None
 
 
 @contextmanager
@@ -45,9 +52,13 @@ def locked(path: PathLike) -> Iterator[None]:
         yield
 
 
-def write_document(content: Any, path: PathLike) -> None:
+def write_document(content: Any, path: PathLike, schema: Schema | None = None) -> None:
     blobs: list[bytes] = []
-    document = {"format_version": FORMAT_VERSION, "content": encode(content, blobs)}
+    document = {
+        "format_version": FORMAT_VERSION,
+        "schema": encode(schema, blobs),
+        "content": encode(content, blobs),
+    }
     text = json.dumps(document, allow_nan=False).encode()
     if len(text) > MAX_MODEL_JSON_BYTES or sum(map(len, blobs)) > MAX_UNPACKED_MODEL_BYTES:
         raise too_large()
@@ -59,12 +70,12 @@ def write_document(content: Any, path: PathLike) -> None:
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED * packed, 1)
 
 
-def read_document(path: PathLike) -> Any:
+def read_document(path: PathLike, part: str = "content") -> Any:
     with open(path, "rb") as stream:
         looks_ours = DOCUMENT.encode() in stream.read(64)
         try:
             with zipfile.ZipFile(stream) as archive:
-                return _read(archive, path)
+                return _read(archive, path, part)
         except ModelFileError:
             raise
         except Exception as error:  # A damaged file can fail in any way at any step.
@@ -73,7 +84,7 @@ def read_document(path: PathLike) -> Any:
             raise ModelFileError(f"{path} is truncated or corrupt ({error!s:.100}).") from error
 
 
-def _read(archive: zipfile.ZipFile, path: PathLike) -> Any:
+def _read(archive: zipfile.ZipFile, path: PathLike, part: str) -> Any:
     def member(name: str) -> bytes:
         with archive.open(name) as stream:  # Unpack no more than the size that was checked.
             return stream.read(archive.getinfo(name).file_size + 1)
@@ -89,4 +100,4 @@ def _read(archive: zipfile.ZipFile, path: PathLike) -> Any:
             f"{path} has format version {version}, newer than this release's {FORMAT_VERSION}. "
             "Upgrade Rosenblatt to open it."
         )
-    return Decoder(lambda n: member(f"arrays/{n}")).decode(document["content"])
+    return Decoder(lambda n: member(f"arrays/{n}")).decode(document[part])

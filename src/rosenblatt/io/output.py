@@ -12,6 +12,7 @@ from rosenblatt.evaluation import predict_codes
 
 _FORMULA = r"^[\t\r]|^\s*[=+\-@＝＋－＠]"
 _HARMLESS = r"^[+-]((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)?$"
+_SPELLINGS = pl.Series([f"{step / 10_000:.4f}" for step in range(10_001)])
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -24,13 +25,15 @@ def predictions_csv(model: Any, X: Any, beside: list[pl.Series], header: bool) -
     """A line for each row: the class, its probability if the model has one, and then `beside`."""
     labels = as_text(pl.Series("prediction", model.classes_.tolist()).cast(pl.String))
     codes, probabilities = predict_codes(model, X)
-    chances: Any = [None] * len(codes)
+    chances = pl.repeat(None, len(codes), dtype=pl.String, eager=True)
     if probabilities is not None:
-        chances = probabilities[np.arange(len(codes)), codes]
-    columns = [labels.gather(codes), pl.Series("probability", chances, pl.Float64)]
+        # Looking up the 10,001 spellings is several times faster than formatting each row.
+        steps = np.rint(np.take_along_axis(probabilities, codes[:, None], 1)[:, 0] * 10_000)
+        chances = _SPELLINGS.gather(steps.astype(np.uint32))
+    columns = [labels.gather(codes), chances.alias("probability")]
     for column in beside:
         name = as_text(pl.Series([column.name]))[0]
         name += " (input)" * (name in ("prediction", "probability"))
         columns.append(as_text(column.cast(pl.String)).alias(name))
-    pl.DataFrame(columns).write_csv(out := BytesIO(), include_header=header, float_precision=4)
+    pl.DataFrame(columns).write_csv(out := BytesIO(), include_header=header)
     return out.getvalue()

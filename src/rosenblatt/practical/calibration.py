@@ -36,17 +36,19 @@ class Calibration:
         logits = self.scale * (raw - self.centre)
         if raw.shape[1] > 1:
             return _softmax(logits)
-        with np.errstate(over="ignore"):
-            return 1 / (1 + np.exp(logits * [1, -1]))
+        with np.errstate(over="ignore", divide="ignore"):
+            odds = np.exp(logits[:, 0])
+            return np.column_stack([1 / (1 + odds), 1 / (1 + 1 / odds)])
 
 
 def calibrate(
-    raw: np.ndarray, codes: np.ndarray, may_centre: bool, near: Calibration | None = None
+    raw: np.ndarray, codes: np.ndarray, evidence: float, near: Calibration | None = None
 ) -> Calibration:
     """Platt's sigmoid (1999) for two classes, and a temperature for more, by Newton's method.
 
     Platt's softened targets keep the scale finite when no held-out row is wrong. `near` is the
-    answer on nearly the same rows, if there is one.
+    answer on nearly the same rows, if there is one. The boundary moves off zero only if the rows
+    ask for that by `evidence` standard errors.
     """
     step = 1 + len(raw) // MOST_ROWS
     raw, codes = raw[::step], codes[::step]
@@ -57,17 +59,19 @@ def calibrate(
     doubt = 1 / (np.bincount(codes, minlength=n_classes)[codes] + 2)
     targets = np.where(np.arange(n_classes)[:, None] == codes, 1 - doubt, doubt / (n_classes - 1))
     start = [near.scale * unit, -near.scale * near.centre] if near else [0.0, 0.0]
-    if lone and may_centre and len(raw) >= ROWS_TO_CENTRE:
+    if lone and evidence < np.inf and len(raw) >= ROWS_TO_CENTRE:
         ones = np.broadcast_to([[0.0], [1.0]], scores.shape)
-        slope, lift = _newton(np.array([scores, ones]), targets, start)
-        if slope > TELLING_SLOPE:
+        (slope, lift), curve = _newton(np.array([scores, ones]), targets, start)
+        if slope > TELLING_SLOPE and lift**2 >= evidence**2 * np.linalg.inv(curve)[1, 1]:
             return Calibration(slope / unit, -lift / slope * unit, -lift / slope * unit)
-    (slope,) = _newton(scores[None], targets, [0.0])
+    (slope,), _ = _newton(scores[None], targets, [0.0])
     return Calibration(max(slope, 1e-3) / unit)
 
 
-def _newton(terms: np.ndarray, targets: np.ndarray, start: list[float]) -> list[float]:
-    """The weights of `terms` whose softmax best fits `targets`."""
+def _newton(
+    terms: np.ndarray, targets: np.ndarray, start: list[float]
+) -> tuple[list[float], np.ndarray]:
+    """The weights of `terms` whose softmax best fits `targets`, and the loss's curvature there."""
     weights, flat = np.array(start), terms.reshape(len(terms), -1)
     wanted, ridge = flat @ targets.ravel(), 1e-6 * np.eye(len(terms))
     for _ in range(50):
@@ -79,7 +83,7 @@ def _newton(terms: np.ndarray, targets: np.ndarray, start: list[float]) -> list[
         weights += step / max(1, size / LONGEST_STEP)
         if size < 1e-2:
             break
-    return weights.tolist()
+    return weights.tolist(), curve + ridge
 
 
 def _softmax(logits: np.ndarray, axis: int = 1) -> np.ndarray:

@@ -84,7 +84,10 @@ def fit_all_but_held_out(
     classes = sorted_classes(found)
     counts = np.array([found[name] for name in classes.tolist()])
     check_classes(classes, counts, label)
-    recipe, boundary = model._recipe(classes, counts), model._boundary(classes, weighted=False)
+    recipe, boundary = (
+        model._recipe(classes, counts),
+        model._boundary(classes, layout, weighted=False),
+    )
     share = held_out_share(counts.sum())
     held, rest = (0.0, share), (share, 1.0)
     encoder = Encoder.fit(layout, _summary(parts, layout, rest))

@@ -35,16 +35,16 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class Boundary:
-    """Where the user wants the line between two classes."""
+    """Where the line between two classes may go. `calibrate` explains `evidence`."""
 
-    may_centre: bool
+    evidence: float
     false_positive_rate: float | None
     positive: int
 
     def fit(
         self, raw: np.ndarray, codes: np.ndarray, near: Calibration | None = None
     ) -> Calibration:
-        calibration = calibrate(raw, codes, self.may_centre, near)
+        calibration = calibrate(raw, codes, self.evidence, near)
         if self.false_positive_rate is None:
             return calibration
         negatives = raw[codes != self.positive, 0]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -49,15 +49,20 @@ class Files:
         )
 
     def whole_if_it_fits(self) -> Table | Blocks:
-        room, size = self.budget // COPIES, unpacked_size(self.source)
-        if size is not None:
-            return self.whole() if size <= room else self.blocks()
-        blocks, seen = self.blocks(), []
+        if (size := unpacked_size(self.source)) is not None:
+            return self.whole() if size <= self.budget // COPIES else self.blocks()
+        blocks, is_all = self.read_ahead()
+        return joined([table for table, _ in blocks]) if is_all else blocks
+
+    def read_ahead(self, until: Callable[[], bool] = lambda: False) -> tuple[Blocks, bool]:
+        """The blocks, with as many already read as fit in memory, and whether that is all."""
+        blocks, seen, is_all = self.blocks(), [], True
         for block in blocks:
             seen.append(block)
-            if len(seen) > max(1, room // self.block_bytes):
-                return chain((seen.pop(0) for _ in range(len(seen))), blocks)
-        return joined([table for table, _ in seen])
+            if until() or len(seen) > max(1, self.budget // COPIES // self.block_bytes):
+                is_all = False
+                break
+        return chain((seen.pop(0) for _ in range(len(seen))), blocks), is_all
 
     def identity(self) -> str | None:
         """What changes if the rows might. None for standard input, which cannot be read twice."""
