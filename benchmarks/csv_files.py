@@ -1,5 +1,7 @@
 """Generated files of 20 numbers and a label, with 2% of the labels flipped."""
 
+import os
+
 import numpy as np
 import polars as pl
 
@@ -19,6 +21,7 @@ def write_csv(path, n_rows):
     with open(path, "wb") as file:
         for n, frame in enumerate(frames(n_rows)):
             frame.write_csv(file, include_header=n == 0, float_precision=6)
+        os.fsync(file.fileno())  # Or writing it back would compete with the first timings.
     return path
 
 
@@ -31,4 +34,5 @@ def write_vowpal(path, n_rows):
     with open(path, "wb") as file:
         for frame in frames(n_rows):
             vowpal_lines(frame).write_csv(file, include_header=False, quote_style="never")
+        os.fsync(file.fileno())
     return path

@@ -1,7 +1,8 @@
 """How every hot loop is compiled, and how loops share the cores."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
@@ -51,6 +52,18 @@ def _cores() -> int:
 def thread_count(n_jobs: int | None = -1) -> int:
     """Threads for scikit-learn's `n_jobs`: None is one, -1 all cores, -2 all but one."""
     return max(1, _cores() + 1 + n_jobs) if n_jobs and n_jobs < 0 else n_jobs or 1
+
+
+def in_order(work: Callable[[Item], Result], items: Iterable[Item], ahead: int) -> Iterator[Result]:
+    """Map lazily, with threads at work on the next `ahead` items, so that memory stays bounded."""
+    with ThreadPoolExecutor(ahead) as pool:
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:

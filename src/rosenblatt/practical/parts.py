@@ -149,7 +149,7 @@ def _encode(
     if not len(rows := part.rows(lots)):
         return None
     codes = np.array([classes.tolist().index(label) for label in part.labels], np.int16)
-    features = encoder.encode(part.columns, rows, recipe.threads if recipe else 1)
+    features = encoder.encode(part.columns, rows)
     block = Block(features, codes[part.codes[rows]])
     return recipe.weigh(block) if recipe else block
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import mkdtemp
@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rosenblatt.compiled import in_order
 from rosenblatt.engine.block import Block, work_of
 from rosenblatt.engine.order import shuffled
 from rosenblatt.engine.source import Source
@@ -26,6 +27,8 @@ from rosenblatt.practical.parts import Part, Parts, count_labels
 # A bucket this size trains from the processor's cache. More buckets make dealing slow.
 BUCKET_BYTES = 2**24
 MOST_BUCKETS = 256
+# Parts in the works at once.
+AHEAD = 2
 
 # A stage's name, the rows done, and the share of the stage done.
 Progress = Callable[[str, int, float], None]
@@ -61,12 +64,15 @@ class CachedParts(Parts):
         return Part(Columns(numbers, list(map(Coded, rest, values)), wide), labels, codes, lots)
 
     def each(self, function: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
-        rows = 0
-        for index in range(self.size):
+        def apply(index: int) -> tuple[Any, int]:
             part = self._load(index)
-            yield function(part, *arguments)
-            rows += len(part.codes)
-            self.progress("Encoding", rows, (index + 1) / self.size)
+            return function(part, *arguments), len(part.codes)
+
+        done = 0
+        for index, (result, rows) in enumerate(in_order(apply, range(self.size), AHEAD)):
+            yield result
+            done += rows
+            self.progress("Encoding", done, (index + 1) / self.size)
 
     def label_counts(self) -> Counter[Any]:
         return self.counts
@@ -77,7 +83,7 @@ class CachedParts(Parts):
         for block in filter(None, self.each(encode, *arguments)):
             if buckets is None:
                 total = 8 * block.X.size * self.size
-                size = min(max(BUCKET_BYTES, total // MOST_BUCKETS), 6 * self.block_bytes)
+                size = min(max(BUCKET_BYTES, total // MOST_BUCKETS), 4 * self.block_bytes)
                 folder = Path(mkdtemp(dir=self.folder))
                 buckets = Buckets(self, folder, -(-total // size) or 1, block.X.shape[1])
             order = shuffled(block.rows, int(random.integers(2**62)), 0)[0]
@@ -135,8 +141,12 @@ class Buckets(Source):
         return self.change(block) if self.change else block
 
     def each(self, function: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
-        for block in filter(None, map(self._load, range(self.count))):
+        for _, block in self._blocks(range(self.count)):
             yield function(block, *arguments)
+
+    def _blocks(self, buckets: Sequence[int]) -> Iterator[tuple[int, Block]]:
+        loaded = zip(buckets, in_order(self._load, buckets, 1), strict=True)
+        return ((bucket, block) for bucket, block in loaded if block)
 
     def mapped(self, function: Callable[..., Block], *arguments: Any) -> Source:
         return replace(self, change=lambda block: function(block, *arguments))
@@ -145,13 +155,11 @@ class Buckets(Source):
         for epoch in range(state.epochs, state.epochs + count):
             self.parts.before_epoch(state)
             tally, rows = np.zeros((1, 2)), 0
-            for bucket in shuffled(np.arange(self.count, dtype="u4"), state.seed, epoch)[
-                0
-            ].tolist():
-                if block := self._load(bucket):
-                    (result,) = Sweep(block, steps, state).epochs(epoch, 1, state.seed ^ bucket)
-                    tally, rows = tally + result, rows + len(block.rows)
-                    self.parts.progress(f"Epoch {epoch + 1}", rows, rows / self.n_rows)
+            order = shuffled(np.arange(self.count, dtype="u4"), state.seed, epoch)[0]
+            for bucket, block in self._blocks(order.tolist()):
+                (result,) = Sweep(block, steps, state).epochs(epoch, 1, state.seed ^ bucket)
+                tally, rows = tally + result, rows + len(block.rows)
+                self.parts.progress(f"Epoch {epoch + 1}", rows, rows / self.n_rows)
             yield tally
             if steps.is_final(tally[0]):
                 return
