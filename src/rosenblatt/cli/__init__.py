@@ -38,6 +38,7 @@ def run() -> None:
     # As an exception, a request to end lets temporary files be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    gc.disable()  # Until the command's libraries are loaded.
     status = main()
     gc.freeze()  # Collecting at exit would take a fifth of a short run.
     sys.exit(status)

@@ -122,28 +122,18 @@ class Layout:
         if isinstance(X, np.ndarray) and self.used == self.named("number"):
             X = self._used_of(X)
             return Columns(X if X.dtype in (np.float32, np.float64) else X.astype(np.float64), [])
-        ready = self._ready_numbers(X)
-        others = [name for name in self.used if self.roles[name] != "number"]
-        columns = self.typed(X) if ready is None else {n: self._as_kind(n, X[n]) for n in others}
-        if ready is None:
-            ready = pl.DataFrame([_as_number(columns[name]) for name in self.number_names])
+        columns = self.typed(X)
+        numbers = [_as_number(columns[name]) for name in self.number_names]
         categories = [
             coded(columns[name] if part is None else _date_part(columns[name], part))
             for name, part in self.category_names
         ]
         texts = [hash_texts(columns[name], threads, length=TEXT_LENGTH) for name in self.text_names]
         return Columns(
-            ready.to_numpy() if self.number_names else np.empty((X.shape[0], 0)),
+            pl.DataFrame(numbers).to_numpy() if numbers else np.empty((X.shape[0], 0)),
             categories,
             sparse.hstack(texts, "csr") if len(texts) > 1 else next(iter(texts), None),
         )
-
-    def _ready_numbers(self, X: Any) -> pl.DataFrame | None:
-        """The number columns if they need no work, which on a wide table saves most of the time."""
-        if not isinstance(X, pl.DataFrame) or X.columns != list(self.roles) or self.named("date"):
-            return None
-        numbers = X.drop(self.named("category", "text", "id", "ignored"))
-        return numbers if set(map(type, numbers.dtypes)) == {pl.Float64} else None
 
     def compacted(self, columns: Columns) -> tuple[Layout, Columns, np.ndarray]:
         """The same with only the text buckets that occur, and those buckets. Most never do, and
