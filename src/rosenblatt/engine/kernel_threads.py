@@ -5,6 +5,7 @@ quicker than the BLAS library's threads and obeys `n_jobs`.
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from threading import Lock
@@ -21,7 +22,7 @@ def one_blas_thread() -> Iterator[None]:
     global _callers
     with _lock:
         if not _callers:
-            _limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
+            _limit.enter_context(_limited())
         _callers += 1
     try:
         yield
@@ -30,3 +31,17 @@ def one_blas_thread() -> Iterator[None]:
             _callers -= 1
             if not _callers:
                 _limit.close()
+
+
+@contextmanager
+def _limited() -> Iterator[None]:
+    """Only the thread that set a limit can lift it, and the last caller may not be the first."""
+    limit = ExitStack()
+    with ThreadPoolExecutor(1) as owner:
+        owner.submit(
+            lambda: limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        ).result()
+        try:
+            yield
+        finally:
+            owner.submit(limit.close).result()

@@ -32,7 +32,7 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar
 
 def number_role(name: str, values: np.ndarray, first: bool) -> Role:
     """Whole numbers may only name the rows. In a file sorted by class, those give it away."""
-    if values[0] % 1 > 0:
+    if float(values[0]) % 1 > 0:
         return "number"
     head = values[:SAMPLED_ROWS].astype(np.float64)
     head = head[np.isfinite(head)]
