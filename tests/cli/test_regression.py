@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from rosenblatt import load
+from rosenblatt import AdalineRegressor, load, save
 
 
 @pytest.fixture
@@ -32,8 +32,34 @@ def test_the_task_follows_the_label_however_it_is_written(run, homes, written, m
     assert 0.87 < result.json["test"]["coverage"] < 0.96
 
 
+def test_a_last_column_of_prices_is_the_label_unless_classes_are_meant(run, homes):
+    def label(*flags):
+        return run("train", "homes.csv", "--linear", "--json", *flags).json["label"]
+
+    assert label() == "price"
+    assert label("--task", "classification") == label("--balanced") == "zone"
+    homes.select("id", "zone", "area", "price").write_csv("homes.csv")
+    assert label() == "zone"
+    homes.rename({"price": "length"}).write_csv("homes.csv")
+    assert "'length', could be predicted as a number" in run("train", "homes.csv").err
+
+
+def test_a_bare_regressor_serves_the_commands(run, homes):
+    X, y = homes.select("area"), homes["price"]
+    save(rule := AdalineRegressor().fit(X, y), "m")
+    for _ in range(2):
+        run("predict", "m", "homes.csv", "-o", "out.csv")
+    assert pl.read_csv("out.csv")["prediction"].to_numpy() == pytest.approx(rule.predict(X))
+    for command in "evaluate", "learn":
+        assert run(command, "m", "homes.csv", "--label", "price", "--json").json[
+            "r2"
+        ] == pytest.approx(rule.score(X, y))
+    assert load("m").n_iter_ == rule.n_iter_ + 1
+    assert "is for classes" in run("predict", "m", "homes.csv", "--costs", "1:2", status=1).err
+
+
 def test_task_overrides_the_guess(run, homes):
-    assert "'price', could be predicted as a number" in run("train", "homes.csv").err
+    homes.select("id", "zone", "area", "price").write_csv("homes.csv")
     assert run("train", "homes.csv", "--task", "regression", "--json").json["label"] == "price"
     homes.select("area", stars=pl.col("area") // 40).write_csv("stars.csv")
     assert run("train", "stars.csv", "--json").json["task"] == "classification"

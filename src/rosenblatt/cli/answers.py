@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rosenblatt.cli.bill import Bill
+from rosenblatt.cli.expected_cost import ExpectedCost
 from rosenblatt.cli.spreadsheet import as_text
 from rosenblatt.columns.names import listed
 from rosenblatt.errors import DataError
 from rosenblatt.model.fitted import FittedModel
-from rosenblatt.model.predictor import Predictor, with_probabilities
+from rosenblatt.model.predictor import AnyPredictor, BareRule, Predictor, with_probabilities
 from rosenblatt.model.regression import FittedRegression
 
 # A number is written to this many digits of its usual error.
@@ -52,6 +52,18 @@ class NumberAnswers(Answers):
         return pl.Series(values + 0.0).cast(pl.String)
 
 
+class BareNumberAnswers(Answers):
+    """A bare rule has no interval."""
+
+    def __init__(self, model: BareRule) -> None:
+        self.model = model
+        self.names = self.usual = ["prediction"]
+
+    def of(self, X: Any, names: list[str]) -> tuple[dict[str, pl.Series], np.ndarray]:
+        predicted = self.model.predict(X)
+        return {"prediction": pl.Series(predicted + 0.0).cast(pl.String)}, predicted
+
+
 class ClassAnswers(Answers):
     def __init__(self, model: Predictor, arguments: Namespace) -> None:
         self.model, labels = model, model.classes.tolist()
@@ -67,7 +79,7 @@ class ClassAnswers(Answers):
         elif arguments.top:
             self.usual = [*self.usual, self.chances[self.ranked]]
         priced = isinstance(model, FittedModel) and model.options.costs and len(labels) == 2
-        self.bill = Bill(with_probabilities(model)) if priced else None
+        self.cost = ExpectedCost(with_probabilities(model)) if priced else None
 
     def of(self, X: Any, names: list[str]) -> tuple[dict[str, pl.Series], np.ndarray]:
         codes, chances = self.model.predict_codes(X)
@@ -77,8 +89,8 @@ class ClassAnswers(Answers):
                 with_probabilities(self.model)
             blank = pl.repeat(None, len(codes), dtype=pl.String, eager=True)
             return columns | {"probability": blank}, np.empty(0)
-        if self.bill:
-            self.bill.add(codes, chances)
+        if self.cost:
+            self.cost.add(codes, chances)
         if "probability" in names:
             columns["probability"] = _spelled(np.take_along_axis(chances, codes[:, None], 1)[:, 0])
         for code, name in enumerate(self.chances):
@@ -87,7 +99,15 @@ class ClassAnswers(Answers):
         return columns, chances[:, self.ranked]
 
     def remark(self) -> str:
-        return str(self.bill or "")
+        return str(self.cost or "")
+
+
+def answers_of(model: AnyPredictor, arguments: Namespace) -> Answers:
+    if isinstance(model, FittedRegression):
+        return NumberAnswers(model)
+    if isinstance(model, BareRule) and not len(model.classes):
+        return BareNumberAnswers(model)
+    return ClassAnswers(model, arguments)
 
 
 def _spelled(chances: np.ndarray) -> pl.Series:

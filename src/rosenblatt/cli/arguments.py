@@ -23,6 +23,13 @@ RULE_FLAGS = {
     "shuffle": "--file-order",
     "trace": "--trace",
 }
+CLASS_FLAGS = {
+    **{name: f"--{name}" for name in ("rule", "balanced", "threshold", "costs", "positive")},
+    "false_positive_rate": "--false-positive-rate",
+    "probabilities": "--probabilities",
+    "answer": "--as",
+    "new_class": "--new-class",
+}
 
 
 class Parser(ArgumentParser):
@@ -119,7 +126,15 @@ def parsed(words: Sequence[str] | None) -> Namespace:
         given = any(getattr(arguments, name) is not None for name in RULE_FLAGS)
         arguments.coursework = given or arguments.unscaled
         arguments.rule = arguments.rule or ("perceptron" if arguments.coursework else None)
+    task = getattr(arguments, "task", None)
+    if task or class_flags(arguments) or arguments.command == "separable":
+        arguments.numeric_label = task == "regression"
     return arguments
+
+
+def class_flags(arguments: Namespace) -> list[str]:
+    """Those given that make sense only for classes."""
+    return [flag for name, flag in CLASS_FLAGS.items() if getattr(arguments, name, None)]
 
 
 def _train(train: ArgumentParser) -> None:

@@ -48,7 +48,9 @@ def score(
 
 
 def _score_part(model: AnyPredictor, table: Table) -> Evaluation | Errors:
-    if isinstance(model, FittedRegression):
+    if isinstance(model, FittedRegression) or (
+        isinstance(model, BareRule) and not len(model.classes)
+    ):
         return model.errors_on(table.X, table.y)
     about = () if isinstance(model, BareRule) else (model.positive, model.options.costs)
     codes, chances = model.predict_codes(table.X)

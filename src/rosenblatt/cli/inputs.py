@@ -42,10 +42,7 @@ class Notes:
 
 def files_of(arguments: Namespace, like: Schema | None = None) -> Files:
     memory = getattr(arguments, "memory", None)
-    options = read_options(arguments)
-    if getattr(arguments, "task", None) == "regression":
-        options["numeric_label"] = True
-    return Files(arguments.data, arguments.label, like, memory, options)
+    return Files(arguments.data, arguments.label, like, memory, read_options(arguments))
 
 
 def tables_of(files: Files, notes: Notes) -> Iterator[Table]:

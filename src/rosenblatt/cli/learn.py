@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import polars as pl
 
 from rosenblatt.atomic import locked
@@ -21,7 +23,7 @@ from rosenblatt.columns.schema import Schema
 from rosenblatt.errors import DataError
 from rosenblatt.model.fitted import FittedModel
 from rosenblatt.model.options import Options
-from rosenblatt.model.predictor import BareRule, predictor
+from rosenblatt.model.predictor import BareRule, any_predictor
 from rosenblatt.model.regression import FittedRegression
 from rosenblatt.model_file import from_bytes, read_bytes, to_bytes, undo
 from rosenblatt.regression_errors import Errors, figure
@@ -57,9 +59,9 @@ def _learn(path: Path, arguments: Namespace) -> None:
     before, notes, answer = read_bytes(path) if path.exists() else b"", Notes(), arguments.answer
     if not before:
         note(f"There is no {path}, so a new model {'of texts ' * bool(answer)}starts here.")
-    model = predictor(from_bytes(before, path)) if before else None
+    model = any_predictor(from_bytes(before, path)) if before else None
     known = model.classes.tolist() if model else []
-    if isinstance(model, FittedRegression):
+    if model and not known:
         refuse_class_flags(arguments)
     if model and arguments.task not in (None, "classification" if known else "regression"):
         raise DataError(f"{path} is no model for {arguments.task}.")
@@ -75,7 +77,8 @@ def _learn(path: Path, arguments: Namespace) -> None:
 
     outcome: Outcome | Errors
     if isinstance(model, BareRule):
-        outcome = _teach_rule(model, (answered(table) for table, _ in files.blocks()), notes)
+        batches = _with_labels((answered(table) for table, _ in files.blocks()), notes)
+        outcome = (_teach_rule if known else _teach_regressor)(model, batches)
     else:
         data = files.whole_if_it_fits()
         data = (
@@ -118,17 +121,31 @@ def _show_errors(errors: Errors, path: Path, as_json: bool) -> None:
     show(f"Running RMSE {figure(errors.rmse)} and MAE {figure(errors.mae)}, {errors.method}.")
 
 
-def _teach_rule(model: BareRule, tables: Iterable[Table], notes: Notes) -> Outcome:
-    rows = right_before = right_after = 0
+def _with_labels(tables: Iterable[Table], notes: Notes) -> Iterator[tuple[Any, np.ndarray]]:
+    """X and y of each table's labelled rows."""
+    rows = 0
     for table in tables:
         notes.notice(table)
         if len(table := labelled(table)) and table.y is not None:
-            before, after = model.learn(table.X, table.y.to_numpy())
-            right_before, right_after = right_before + before, right_after + after
             rows += len(table)
+            yield table.X, table.y.to_numpy()
     if not rows:
         raise DataError("No row has a label.")
-    return Outcome(rows, right_before, right_after)
+
+
+def _teach_rule(model: BareRule, batches: Iterable[tuple[Any, np.ndarray]]) -> Outcome:
+    counts = [(len(y), *model.learn(X, y)) for X, y in batches]
+    return Outcome(*np.sum(counts, axis=0).tolist())
+
+
+def _teach_regressor(model: BareRule, batches: Iterable[tuple[Any, np.ndarray]]) -> Errors:
+    errors = []
+    for X, y in batches:
+        errors.append(model.errors_on(X, y))
+        model.rule.partial_fit(model.features(X), y)
+    return replace(
+        sum(errors[1:], errors[0]), method="predicting the rows before they were learned"
+    )
 
 
 def _show(

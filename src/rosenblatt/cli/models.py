@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from rosenblatt.cli.task import refuse_class_flags
 from rosenblatt.columns.labels import positive_code
-from rosenblatt.model.predictor import AnyPredictor, Predictor, predictor, with_probabilities
+from rosenblatt.model.predictor import AnyPredictor, Predictor, any_predictor, with_probabilities
 from rosenblatt.model.regression import FittedRegression
 from rosenblatt.model_file import load_plain
 
 
 def loaded(arguments: Namespace) -> AnyPredictor:
-    if isinstance(model := predictor(load_plain(arguments.model)), FittedRegression):
+    model = any_predictor(load_plain(arguments.model))
+    if isinstance(model, FittedRegression) or not len(model.classes):
         refuse_class_flags(arguments)
         return model
     return _deciding(model, arguments)

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.atomic import replacing
-from rosenblatt.cli.answers import Answers, ClassAnswers, NumberAnswers
+from rosenblatt.cli.answers import Answers, answers_of
 from rosenblatt.cli.guards import guard_inputs, guard_text
 from rosenblatt.cli.inputs import Notes, files_of, tables_of
 from rosenblatt.cli.models import loaded
@@ -19,7 +19,6 @@ from rosenblatt.cli.terminal import note
 from rosenblatt.columns.schema import Schema
 from rosenblatt.errors import DataError
 from rosenblatt.model.predictor import BareRule
-from rosenblatt.model.regression import FittedRegression
 
 OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".parquet", ".jsonl", ".arff", ".mat", ".npz"}
 # The output for some rows, and what --top ranks them by.
@@ -28,11 +27,7 @@ Blocks = Iterator[tuple[pl.DataFrame, np.ndarray]]
 
 def run(arguments: Namespace) -> None:
     model, path = loaded(arguments), arguments.output
-    answers: Answers = (
-        NumberAnswers(model)
-        if isinstance(model, FittedRegression)
-        else ClassAnswers(model, arguments)
-    )
+    answers = answers_of(model, arguments)
     output = Output(answers, model.schema, arguments)
     guard_inputs([path], arguments.model, arguments.data)
     guard_text(path, *HEADERS, output.header)

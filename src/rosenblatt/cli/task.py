@@ -6,25 +6,17 @@ from argparse import Namespace
 from dataclasses import dataclass
 from itertools import chain
 
+from rosenblatt.cli.arguments import class_flags
 from rosenblatt.cli.inputs import Notes
 from rosenblatt.columns.quantities import is_quantity
 from rosenblatt.errors import DataError
 from rosenblatt.streaming.files import Blocks
 from rosenblatt.table import Table
 
-CLASS_FLAGS = {
-    **{name: f"--{name}" for name in ("rule", "balanced", "threshold", "costs", "positive")},
-    "false_positive_rate": "--false-positive-rate",
-    "probabilities": "--probabilities",
-    "answer": "--as",
-    "new_class": "--new-class",
-}
-
 
 def refuse_class_flags(arguments: Namespace) -> None:
-    for name, flag in CLASS_FLAGS.items():
-        if getattr(arguments, name, None):
-            raise DataError(f"{flag} is for classes, and this is a regression.")
+    if flags := class_flags(arguments):
+        raise DataError(f"{flags[0]} is for classes, and this is a regression.")
 
 
 @dataclass
@@ -42,7 +34,7 @@ class TaskChoice:
         self.numeric = task == "regression" or (task is None and is_quantity(y))
         if self.numeric:
             refuse_class_flags(self.arguments)
-        if task is None:
+        if task is None and y.dtype.is_numeric():  # Words can only be classes.
             for text in first.notes:
                 self.notes.say(text)
             kind, what = (

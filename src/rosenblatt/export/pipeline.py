@@ -69,7 +69,8 @@ def _of_bare_rule(model: BareRule) -> Pipeline:
 def _scores_of(model: FittedModel | FittedRegression) -> tuple[list[InputColumn], Formula]:
     encoder = model.encoder
     if names := model.layout.text_names:
-        raise cannot(f"the text column{'s' * (len(names) > 1)} {listed(names)}")
+        columns = f"the text column{'s' * (len(names) > 1)} {listed(names)}"
+        raise cannot(f"{columns}, which `train --ignore` leaves out")
     if isinstance(keys := encoder.transforms.get(Keys.name), Keys):
         raise cannot(f"the dict keys {listed(keys.names, 5)}, which are not columns")
     if isinstance(model, FittedModel) and model.weights is None:

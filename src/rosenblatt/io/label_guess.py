@@ -1,5 +1,6 @@
 """Which column is the label, if nobody says."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice
 
@@ -15,6 +16,7 @@ from rosenblatt.columns.roles import is_named_like_a_key
 # These may as well name a feature, so they count only in a column that looks like classes.
 _LIKELY_NAMES = frozenset(["outcome", "diagnosis", "species", "category", "sentiment", "spam"])
 _REMARK_NAMES = frozenset(["remark", "remarks", "notes", "comments"])
+_PRICE_NAME = re.compile(r"(?i:(^|[^a-z])(price|rent|salary|sales|revenue)($|[^a-z]))|[a-z]Price")
 _ROWS_SEEN = 20_000
 _COLUMNS_SEEN = 100
 _RIVALS_SEEN, _RIVALS_NAMED = 30, 4
@@ -42,12 +44,13 @@ def looks_like_classes(column: pl.Series) -> bool:
 
 
 def guess_label(
-    columns: dict[str, pl.Series], appended: Sequence[str], numeric: bool
+    columns: dict[str, pl.Series], appended: Sequence[str], numeric: bool | None
 ) -> tuple[str, list[str]]:
     """The column named like a label, else the last, unless another looks more like classes.
 
     Also gives the notes that say so. The `appended` columns do not count as the last. A
-    `numeric` label is the last column of numbers.
+    `numeric` label is the last column of numbers. If that is left open, a last column of prices
+    beats classes that are neither named like a label nor in the first column.
     """
     names = [*columns]
     named = [name for name in names if fold(name) in LABEL_NAMES]
@@ -75,6 +78,9 @@ def guess_label(
     label = next(fitting, named[0] if named else last)
     notes = [f"The label is {label!r} (--label)."]
     if label not in (last, *named) and _is_number(sample(columns[last])):
+        leading = next((name for name in names if not is_named_like_a_key(name)), None)
+        if numeric is None and _PRICE_NAME.search(last) and label not in (leading, *likely):
+            return last, [f"The label is {last!r} (--label)."]
         notes.append(f"The last column, {last!r}, could be predicted as a number (--label).")
     # A glance is enough for the rest of the candidates.
     rest = (name for name in islice(candidates, _RIVALS_SEEN) if not is_named_like_a_key(name))

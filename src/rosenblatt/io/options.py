@@ -16,8 +16,8 @@ class ReadOptions:
     `separator` is one character or a name in `SEPARATORS`, and a space stands for any run of
     spaces. `quote` is one character, or "none". `skip_rows` counts the lines above the header.
     `sheet` and the items of `categorical` are names, or positions counted from 1. `names` are for
-    the columns of a table that has no header. With `numeric_label`, the label that is guessed need
-    not look like classes.
+    the columns of a table that has no header. `numeric_label` says whether the label to guess is a
+    number or a class.
     """
 
     format: str | None = None
@@ -32,7 +32,7 @@ class ReadOptions:
     transpose: bool | None = None
     categorical: tuple[str | int, ...] = ()
     names: tuple[str, ...] = ()
-    numeric_label: bool = False
+    numeric_label: bool | None = None
 
     def __post_init__(self) -> None:
         columns = self.categorical or ()

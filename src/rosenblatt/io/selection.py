@@ -69,7 +69,7 @@ def select(frame: pl.DataFrame, first: RawBlock, file: str, request: Request) ->
 
 
 def _choose(
-    chosen: Selection, frame: pl.DataFrame, first: RawBlock, file: str, numeric: bool
+    chosen: Selection, frame: pl.DataFrame, first: RawBlock, file: str, numeric: bool | None
 ) -> None:
     apart, most = first.labels is not None, _NEARLY_EMPTY * len(frame) if first.named else 0
     columns = {cells.name: cells for cells in frame.get_columns()}

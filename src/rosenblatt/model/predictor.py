@@ -10,9 +10,11 @@ import polars as pl
 
 from rosenblatt.columns.names import positional_name
 from rosenblatt.columns.schema import Schema
+from rosenblatt.columns.targets import as_targets
 from rosenblatt.errors import DataError
 from rosenblatt.model.fitted import FittedModel
 from rosenblatt.model.regression import FittedRegression
+from rosenblatt.regression_errors import Errors
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -25,6 +27,8 @@ class BareRule:
     """A rule with the members of a `FittedModel` that the commands and the server use."""
 
     rule: Rule
+    # A rule keeps no mean target, so that of the first rows scored is the baseline.
+    mean: float | None = None
 
     @property
     def classes(self) -> np.ndarray:
@@ -38,7 +42,8 @@ class BareRule:
         schema = getattr(self.rule, "schema_", None) or Schema(
             dict.fromkeys(names, "number"), width
         )
-        return replace(schema, classes=tuple(self.classes.tolist()))
+        classes = tuple(self.classes.tolist())
+        return replace(schema, classes=classes, numeric_label=not classes)
 
     def features(self, X: pl.DataFrame | csr_array) -> object:
         if not isinstance(X, pl.DataFrame):
@@ -51,6 +56,11 @@ class BareRule:
 
     def predict_codes(self, X: pl.DataFrame | csr_array) -> tuple[np.ndarray, None]:
         return np.searchsorted(self.classes, self.predict(X)), None
+
+    def errors_on(self, X: pl.DataFrame | csr_array, y: object) -> Errors:
+        truth = as_targets(y, len(predicted := self.predict(X)))
+        self.mean = float(truth.mean()) if self.mean is None else self.mean
+        return Errors.of(truth, predicted, self.mean)
 
     def learn(self, X: pl.DataFrame | csr_array, y: np.ndarray) -> tuple[int, int]:
         """One pass. Returns how many of the rows were right before it, and how many are after."""
@@ -65,15 +75,6 @@ AnyPredictor = Predictor | FittedRegression
 
 def any_predictor(model: FittedModel | FittedRegression | Rule) -> AnyPredictor:
     return model if isinstance(model, FittedModel | FittedRegression) else BareRule(model)
-
-
-def predictor(model: FittedModel | FittedRegression | Rule) -> AnyPredictor:
-    """`any_predictor`, for the commands that cannot take a bare regressor."""
-    if isinstance(found := any_predictor(model), BareRule) and not len(found.classes):
-        raise DataError(
-            f"This is a bare {type(model).__name__}, which only Python can use: rosenblatt.load."
-        )
-    return found
 
 
 def with_probabilities(model: Predictor) -> FittedModel:

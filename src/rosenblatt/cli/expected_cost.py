@@ -8,8 +8,9 @@ from rosenblatt.model.fitted import FittedModel
 
 
 @dataclass
-class Bill:
+class ExpectedCost:
     model: FittedModel
+    rows: int = 0
     flagged: int = 0
     cost: float = 0.0
     cost_of_doing_nothing: float = 0.0
@@ -20,12 +21,14 @@ class Bill:
         # Classes' weights tilt the probabilities, but not what the mistakes come to.
         no = chances[:, 1 - code] * model.options.tilt(model.classes, model.class_rows)
         yes, flagged = chances[:, code] / (chances[:, code] + no), codes == code
+        self.rows += len(codes)
         self.flagged += int(flagged.sum())
         self.cost += np.where(flagged, (1 - yes) * false_positive, yes * false_negative).sum()
         self.cost_of_doing_nothing += yes.sum() * false_negative
 
     def __str__(self) -> str:
         return (
-            f"Called {self.flagged:,} rows {self.model.positive!r}, at an expected cost of "
-            f"{self.cost:,.2f}, against {self.cost_of_doing_nothing:,.2f} for doing nothing."
+            f"Called {self.flagged:,} of all {self.rows:,} rows {self.model.positive!r}, at an "
+            f"expected cost of {self.cost:,.2f}, against "
+            f"{self.cost_of_doing_nothing:,.2f} for doing nothing."
         )
