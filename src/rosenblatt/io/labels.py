@@ -41,7 +41,7 @@ class LabelReader:
         if self._kind == "string" and not classes and not self.exact:
             self._learn(typed(first, "string"))
         elif self._kind == "number":
-            self._whole = first.dtype.is_integer() if classes else _is_whole(_lenient(first))
+            self._whole = first.dtype.is_integer() or (not classes and _is_whole(_lenient(first)))
 
     def __call__(self, column: pl.Series) -> Tidied:
         """The tidy labels, and notes on what was changed."""

@@ -3,9 +3,6 @@
 import codecs
 import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-
-import polars as pl
 
 from rosenblatt import limits
 from rosenblatt.errors import DataError
@@ -55,22 +52,10 @@ class Lines:
 
     def chunks(self, size: int) -> Iterator[tuple[bytes, float]]:
         """Each chunk with the fraction of the file behind it, which is 1 only for the last."""
-
-        def following() -> tuple[bytes, float]:
-            chunk = self.take(size)
-            if self._ended and not self._held:
-                return chunk, 1.0
+        while chunk := self.take(size):
             read = self._file.bytes_read / self._file.size if self._file.size else 0
-            return chunk, min(read * (1 - len(self._held) / self._length), 0.999)
-
-        # A thread reads ahead where that pays, but not from a pipe, where it might wait for ever.
-        threaded = self._file.size and (self._file.packed or pl.thread_pool_size() > 2)
-        with ThreadPoolExecutor(1) as pool:
-            chunk, share = following()
-            while chunk:
-                ahead = pool.submit(following) if threaded and share < 1 else None
-                yield chunk, share
-                chunk, share = ahead.result() if ahead else following()
+            share = min(read * (1 - len(self._held) / self._length), 0.999)
+            yield chunk, 1.0 if self._ended and not self._held else share
 
     def notes(self) -> tuple[str, ...]:
         plain = codecs.lookup(self.encoding or "utf-8").name == "utf-8"

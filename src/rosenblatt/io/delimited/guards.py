@@ -1,5 +1,6 @@
 """Polars' CSV parser, guarded against each way in which it differs from reading row by row."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from rosenblatt.io.block import Offsets
 from rosenblatt.io.delimited.dialect import Dialect
 
 _NEWLINE = ord("\n")
+# Masks of this many bytes stay in the cache.
+_TILE_BYTES = 2**19
 
 
 @dataclass(frozen=True)
@@ -33,18 +36,19 @@ def parse_quickly(chunk: bytes, dialect: Dialect, last: bool) -> ParsedChunk | N
         )
     if chunk[:1] in b"\r\n":  # Polars sizes a table by its first line.
         return _after_blank_lines(chunk, dialect, last)
-    rest = b""
-    if quoted := bool(quote) and _has_quoted_cells(chunk, dialect):
+    rest, data = b"", np.frombuffer(chunk, np.uint8)
+    quotes = _places(data, quote[0]) if quote and quote in chunk else np.empty(0, int)
+    if quoted := any(_may_start_cells(data, some, dialect) for some in (quotes[:1], quotes)):
         if not last:
-            chunk, rest = _cut_outside_quotes(chunk, quote)
-        if not _quotes_are_regular(chunk, dialect):
+            chunk, rest, quotes = _cut_outside_quotes(chunk, quotes)
+        if not _are_regular(data, quotes, dialect):
             return None
     elif dialect.separator == " ":
         chunk = _single_spaced(chunk)
     frame = _polars_frame(chunk, dialect, quoted) if chunk else None
     if frame is None:
         return None
-    line_count = _count(chunk, _NEWLINE) if quoted else len(frame)
+    line_count = _count_lines(data[: len(chunk)]) if quoted else len(frame)
     if quoted and _misreads_quotes(frame, dialect, line_count):
         return None
     # Polars pads short and blank lines with nulls, so a full last column rules out both.
@@ -92,28 +96,24 @@ def _polars_frame(chunk: bytes, dialect: Dialect, quoted: bool) -> pl.DataFrame 
     return None
 
 
-def _has_quoted_cells(chunk: bytes, dialect: Dialect) -> bool:
-    """Whether any quote may start a cell. One inside a cell, as in 5" disk, is plain text."""
-    if dialect.quote.encode() not in chunk:
-        return False
-    data = np.frombuffer(chunk, np.uint8)
-    quotes = np.flatnonzero(data == ord(dialect.quote))
+def _may_start_cells(data: np.ndarray, quotes: np.ndarray, dialect: Dialect) -> bool:
+    """Whether any of these quotes may. One inside a cell, as in 5" disk, is plain text."""
+    if not len(quotes) or dialect.separator == " ":
+        return bool(len(quotes))
     # Before the chunk's first byte comes its last, a newline.
     before = data[quotes - 1]
     before = np.where(before == ord(" "), data[quotes - 2], before)
-    return dialect.separator == " " or bool(_among(before, f"{dialect.separator}\n ").any())
+    return bool(_among(before, f"{dialect.separator}\n ").any())
 
 
-def _quotes_are_regular(chunk: bytes, dialect: Dialect) -> bool:
+def _are_regular(data: np.ndarray, quotes: np.ndarray, dialect: Dialect) -> bool:
     """Whether quotes only wrap cells or are doubled. Polars drops others, and may merge rows."""
-    data = np.frombuffer(chunk, np.uint8)
-    quotes = np.flatnonzero(data == ord(dialect.quote))
     edges = f"{dialect.separator}{dialect.quote}\n"
-    opening, closing = (
-        _among(data[quotes[::2] - 1], edges),
-        _among(data[quotes[1::2] + 1], edges + "\r"),
+    return bool(
+        len(quotes) % 2 == 0
+        and _among(data.take(quotes[::2] - 1), edges).all()
+        and _among(data.take(quotes[1::2] + 1), edges + "\r").all()
     )
-    return len(quotes) % 2 == 0 and bool(opening.all() and closing.all())
 
 
 def _among(data: np.ndarray, characters: str) -> np.ndarray:
@@ -127,33 +127,51 @@ def _misreads_quotes(frame: pl.DataFrame, dialect: Dialect, line_count: int) -> 
     return dialect.separator == " " and any(cells.has_nulls() for cells in frame)
 
 
-def _count(chunk: bytes, byte: int) -> int:
-    return int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == byte))
+def _tiles(data: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    return ((start, data[start : start + _TILE_BYTES]) for start in range(0, len(data), _TILE_BYTES))
 
 
-def _cut_outside_quotes(chunk: bytes, quote: bytes) -> tuple[bytes, bytes]:
-    """Split after the last line that has an even number of quotes before its end."""
-    cut, quotes = len(chunk), _count(chunk, quote[0])
-    while quotes % 2:
-        start = chunk.rfind(b"\n", 0, chunk.rfind(quote, 0, cut)) + 1
-        cut, quotes = start, quotes - chunk.count(quote, start, cut)
-    return chunk[:cut], chunk[cut:]
+def _places(data: np.ndarray, byte: int) -> np.ndarray:
+    return np.concatenate([start + np.flatnonzero(tile == byte) for start, tile in _tiles(data)])
+
+
+def _count_lines(data: np.ndarray) -> int:
+    return sum(int(np.count_nonzero(tile == _NEWLINE)) for _, tile in _tiles(data))
+
+
+def _cut_outside_quotes(chunk: bytes, quotes: np.ndarray) -> tuple[bytes, bytes, np.ndarray]:
+    """Split after the last line that has an even number of quotes before its end. Also gives the
+    places of those."""
+    cut = len(chunk)
+    while len(quotes) % 2:
+        cut = chunk.rfind(b"\n", 0, quotes[-1]) + 1
+        quotes = quotes[: quotes.searchsorted(cut)]
+    return chunk[:cut], chunk[cut:], quotes
 
 
 def _single_spaced(chunk: bytes) -> bytes:
-    data = np.frombuffer(chunk.replace(b"\t", b" ").replace(b"\r", b" "), np.uint8)
-    space = data == ord(" ")
-    space[:-1] &= space[1:] | (data[1:] == _NEWLINE)
-    data = data.compress(~space) if space.any() else data
-    leading = data == ord(" ")
-    leading[1:] &= data[:-1] == _NEWLINE
-    return (data.compress(~leading) if leading.any() else data).tobytes()
+    chunk, pieces, start = chunk.replace(b"\t", b" ").replace(b"\r", b" "), [], 0
+    while start < len(chunk):
+        stop = chunk.find(b"\n", start + _TILE_BYTES) + 1 or len(chunk)
+        data, start = np.frombuffer(chunk, np.uint8)[start:stop], stop
+        spare = data == ord(" ")
+        spare[:-1] &= spare[1:] | (data[1:] == _NEWLINE)
+        data = _without(data, spare)
+        leading = data == ord(" ")
+        leading[1:] &= data[:-1] == _NEWLINE
+        pieces.append(_without(data, leading).data)
+    return b"".join(pieces)
+
+
+def _without(data: np.ndarray, unwanted: np.ndarray) -> np.ndarray:
+    """Polars filters bytes three times as fast as NumPy does."""
+    return pl.Series(data).filter(pl.Series(~unwanted)).to_numpy() if unwanted.any() else data
 
 
 def _record_shapes(chunk: bytes, separator: str, quote: str) -> tuple[np.ndarray, np.ndarray]:
     """The number of cells in each record, 0 for a blank line, and the line on which it starts."""
     data = np.frombuffer(chunk, np.uint8)
-    newlines = np.flatnonzero(data == _NEWLINE)
+    newlines = _places(data, _NEWLINE)
     ending = np.arange(len(newlines))
     separators = data == ord(separator)
     if quote:

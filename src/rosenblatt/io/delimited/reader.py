@@ -21,7 +21,9 @@ from rosenblatt.io.delimited.guards import ParsedChunk, parse_quickly
 from rosenblatt.io.delimited.records import records
 from rosenblatt.io.lines import Lines
 from rosenblatt.io.sources import OpenFile
+from rosenblatt.threads import in_order
 
+_CHUNKS_AHEAD = 2
 _CELLS_GLIMPSED = 20
 _CELLS_HELD_BY_PYTHON = 1_000_000
 
@@ -30,7 +32,10 @@ def read_delimited(file: OpenFile, request: Request) -> Iterator[RawBlock]:
     lines = Lines(file, request.options.encoding)
     dialect = sniff(lines, file.suffix, request)
     line, rest, unfinished = dialect.first_line, b"", 0
-    for fresh, share in lines.chunks(request.chunk_bytes(len(dialect.schema))):
+    chunks = lines.chunks(request.chunk_bytes(len(dialect.schema)))
+    # Each chunk is parsed ahead as if it started a row, in the dialect of the time.
+    attempts = in_order(_attempt, ((*each, dialect) for each in chunks), _CHUNKS_AHEAD)
+    for fresh, share, assumed, early in attempts:
         chunk, last = rest + fresh, share == 1
         lines.check_row(unfinished)
         if len(chunk) < 2 * unfinished and not last:
@@ -38,12 +43,16 @@ def read_delimited(file: OpenFile, request: Request) -> Iterator[RawBlock]:
             continue
         # Where points may set off thousands, 1.250 must not be parsed before that is settled.
         unsure = dialect.decimal is None and dialect.separator in (";", "\t") and not request.like
-        rows = _parse(chunk, dialect, last, file.name, line)
+        if rest or assumed != dialect:
+            early = parse_quickly(chunk, dialect, last)
+        rows = early or _parse_slowly(chunk, dialect, last, file.name, line)
         if unsure and b"." in chunk:
             spelled = rows
             if any(cells.dtype.is_float() and (cells % 1 != 0).any() for cells in rows.cells):
                 strings = replace(dialect, schema=dict.fromkeys(dialect.schema, pl.String()))
-                spelled = _parse(chunk, strings, last, file.name, line)
+                spelled = parse_quickly(chunk, strings, last) or _parse_slowly(
+                    chunk, strings, last, file.name, line
+                )
             mark = _late_decimal(spelled, dialect, file.name, line)
             dialect, rows = replace(dialect, decimal=mark), spelled
         rows, notes = _without_headers(rows, dialect)
@@ -60,8 +69,9 @@ def read_delimited(file: OpenFile, request: Request) -> Iterator[RawBlock]:
         line, rest, unfinished = line + rows.line_count, rows.rest, len(rows.rest)
 
 
-def _parse(chunk: bytes, dialect: Dialect, last: bool, name: str, line: int) -> ParsedChunk:
-    return parse_quickly(chunk, dialect, last) or _parse_slowly(chunk, dialect, last, name, line)
+def _attempt(job: tuple[bytes, float, Dialect]) -> tuple[bytes, float, Dialect, ParsedChunk | None]:
+    chunk, share, dialect = job
+    return *job, parse_quickly(chunk, dialect, share == 1)
 
 
 def _late_decimal(rows: ParsedChunk, dialect: Dialect, name: str, line: int) -> str | None:
@@ -91,14 +101,11 @@ def _late_decimal(rows: ParsedChunk, dialect: Dialect, name: str, line: int) -> 
 
 def _without_headers(rows: ParsedChunk, dialect: Dialect) -> tuple[ParsedChunk, tuple[str, ...]]:
     """Files that were joined end to end each bring their header."""
-    if len(dialect.heading) < 2:
+    if len(dialect.heading) < 2 or {*rows.cells.dtypes} != {pl.String}:
         return rows, ()
     repeated = pl.repeat(True, len(rows.cells), eager=True)
     for position, heading in enumerate(dialect.heading):
-        cells = rows.cells.to_series(position)
-        if cells.dtype != pl.String:
-            return rows, ()
-        repeated &= cells.fill_null("") == heading
+        repeated &= rows.cells.to_series(position).fill_null("") == heading
         if not repeated.any():
             return rows, ()
     kept, line_of = np.flatnonzero(~repeated.to_numpy()), rows.line_of
