@@ -138,6 +138,8 @@ class Trainer:
     def scores(self, learned: Learned, source: Source, wanted: np.ndarray) -> np.ndarray:
         """A line for each row of the sample, filled in for those `wanted`."""
         scores = np.zeros((len(wanted), unit_count(self.n_classes)))
+        if not wanted.any():
+            return scores
         scorer = learned.rule if learned.weights is None else learned.weights
         scorer = replace(learned.units, weights=scorer) if learned.units else scorer
         for places, found in source.each(_scores, scorer, np.append(wanted, False), self.n_classes):

@@ -128,7 +128,9 @@ def _misreads_quotes(frame: pl.DataFrame, dialect: Dialect, line_count: int) -> 
 
 
 def _tiles(data: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    return ((start, data[start : start + _TILE_BYTES]) for start in range(0, len(data), _TILE_BYTES))
+    return (
+        (start, data[start : start + _TILE_BYTES]) for start in range(0, len(data), _TILE_BYTES)
+    )
 
 
 def _places(data: np.ndarray, byte: int) -> np.ndarray:

@@ -7,19 +7,18 @@ import tempfile
 from collections.abc import Callable
 from io import BytesIO
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from rosenblatt.streaming.packing import packed, unpacked
 
-class Shelved(NamedTuple):
-    """Where an object's pickle is, and then each of its arrays."""
-
-    extents: list[tuple[int, int]]
+# The start and size of an object's pickle, and then of each of its arrays.
+Extents = list[tuple[int, int]]
 
 
-class Shelf:
+class DiskCache:
     """Only this process can reach the file, so its pickles are safe to load."""
 
     def __init__(self) -> None:
@@ -43,15 +42,15 @@ class Shelf:
             self._file.seek(start)
             self._file.readinto(array.data)
 
-    def put(self, item: object) -> Shelved:
+    def put(self, item: object) -> Extents:
         buffers: list[pickle.PickleBuffer] = []
         _Pickler(head := BytesIO(), 5, buffer_callback=buffers.append).dump(item)
         views = [head.getbuffer(), *(buffer.raw() for buffer in buffers)]
-        return Shelved([(self.put_bytes(view), view.nbytes) for view in views])
+        return [(self.put_bytes(view), view.nbytes) for view in views]
 
-    def get(self, shelved: Shelved) -> Any:
-        head, *buffers = arrays = [np.empty(size, np.uint8) for _, size in shelved.extents]
-        for array, (start, _) in zip(arrays, shelved.extents, strict=True):
+    def get(self, extents: Extents) -> Any:
+        head, *buffers = arrays = [np.empty(size, np.uint8) for _, size in extents]
+        for array, (start, _) in zip(arrays, extents, strict=True):
             self.read_into(array, start)
         return pickle.loads(head.data, buffers=buffers)
 
@@ -61,12 +60,4 @@ class Shelf:
 
 class _Pickler(pickle.Pickler):
     def reducer_override(self, item: object) -> tuple[Callable[..., object], tuple[object, ...]]:
-        """Polars' own pickle copies a frame several times, and plain numbers need no copy."""
-        if not isinstance(item, pl.DataFrame):
-            return NotImplemented
-        plain = (pl.Float64, pl.Float32, pl.Int64)
-        columns = {
-            each.name: each.to_numpy() if each.dtype in plain and not each.has_nulls() else each
-            for each in item.get_columns()
-        }
-        return pl.DataFrame, (columns,)
+        return (unpacked, (packed(item),)) if isinstance(item, pl.DataFrame) else NotImplemented
