@@ -74,6 +74,22 @@ def test_a_doubtful_cell_is_refused_with_its_row(cells, row, flags):
     assert (error.column, error.row, error.flags) == ("c", row, flags)
 
 
+def test_a_way_of_writing_dates_may_first_appear_late():
+    days = [date(2000, 1, 1) + timedelta(n) for n in range(200)]
+    dates = typed(column(*map(str, days), "01/13/2024"))
+    assert dates.dt.date().to_list() == [*days, date(2024, 1, 13)]
+
+
+@pytest.mark.parametrize(
+    "cells", [("$1,200.50", None, "5%", "?"), ("13/01/2024", "2024-05-06", None)]
+)
+def test_repeated_cells_read_as_they_do_alone(cells):
+    assert typed(column(*cells * 1_000)).to_list() == typed(column(*cells)).to_list() * 1_000
+    with pytest.raises(CellError) as caught:
+        typed(column(*cells * 1_000, "soon"))
+    assert caught.value.row == len(cells) * 1_000
+
+
 def test_a_kind_can_be_enforced():
     assert typed(column(1.0, 2.5, None), "string").to_list() == ["1", "2.5", None]
     assert typed(column(1, 0), "boolean").to_list() == [True, False]

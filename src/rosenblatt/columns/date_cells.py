@@ -1,11 +1,11 @@
 """Dates and times as people and programs write them."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import polars as pl
 
-from rosenblatt.columns.raw_cells import filled, refuse, sample, stripped
+from rosenblatt.columns.raw_cells import filled, once_a_value, refuse, replaced, sample, stripped
 
 _DAY_AND_MONTH = r"^(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)\b"
 _MONTH = (
@@ -14,7 +14,11 @@ _MONTH = (
 )
 _DAYS = ("%m/%d/%y", "%m/%d/%Y", "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d")
 _NAMED_DAYS = ("%d-%B-%y", "%d-%B-%Y", "%d %B %Y", "%B %d, %Y", "%B %d %Y")
-_TIMES = ("", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M %p", " %I:%M:%S %p")
+# Polars reads whole seconds ten times as fast as those that may have a fraction.
+_TIMES = ("", " %H:%M:%S", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z")
+_PATTERNS = [
+    day + time for day in _DAYS + _NAMED_DAYS for time in (*_TIMES, " %I:%M %p", " %I:%M:%S %p")
+]
 _ZONE = r"\d:\d\d(?:\.\d+)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)$"
 # Versions and part numbers look much like 05.07.20, so its day and month must be real ones.
 _SHORT_DAY, _SHORT_MONTH = r"(0[1-9]|[12]\d|3[01])", "(0[1-9]|1[0-2])"
@@ -31,7 +35,7 @@ def to_dates(series: pl.Series, day_first: bool | None, zone: str | None) -> pl.
     it, and the result's type has a zone, so that it is not shifted twice."""
     if series.dtype not in (pl.Date, pl.Datetime):
         cells = stripped(series)
-        dates = _from_text(cells, day_first)
+        dates = once_a_value(lambda some: _from_text(some, day_first), cells)
         if not zone:
             return dates
         local = _localised(dates, zone).dt.convert_time_zone("UTC")
@@ -78,17 +82,12 @@ def _from_text(cells: pl.Series, day_first: bool | None) -> pl.Series:
         first, second = (cells.str.extract(_DAY_AND_MONTH, n).str.zfill(2) for n in (1, 2))
         problem = "may start with the day or with the month"
         refuse(cells, first != second, problem, "--day-first or --month-first")
-    text = cells.str.replace(_DAY_AND_MONTH, "${2}/${1}/${3}" if day_first else "${1}/${2}/${3}")
-    text = text.str.replace(r"(\d)(?:T|, )(\d\d?:)", "${1} ${2}").str.strip_suffix(" UTC")
-    text = text.str.replace(r"^(\pL+ \d{4})$", "1 ${1}")
-    dates = pl.repeat(None, len(cells), dtype=pl.Datetime("us"), eager=True).alias(cells.name)
-    shaped = cells.str.contains(DATE)
-    for pattern in (day + time for day in _DAYS + _NAMED_DAYS for time in _TIMES):
-        left = text.filter(shaped & dates.is_null())
-        if left.is_empty():
-            break
-        if _moments(left.head(100), pattern).count():
-            dates = dates.fill_null(_moments(text.set(~shaped, None), pattern))
+    text = cells.set(~cells.str.contains(DATE), None)
+    text = replaced(text, _DAY_AND_MONTH, "${2}/${1}/${3}" if day_first else "${1}/${2}/${3}")
+    text = text.str.replace_many([f"{n}T" for n in range(10)], [f"{n} " for n in range(10)])
+    text = replaced(text, r"(\d), (\d\d?:)", "${1} ${2}")
+    text = replaced(text, r"^(\pL+ \d{4})$", "1 ${1}")
+    dates = _parsed(text.str.strip_suffix("Z").str.strip_suffix(" UTC").str.strip_suffix(" "))
     wrong = dates.is_null() & cells.is_not_null()
     other_order = is_day_first(cells.filter(wrong).head(1)) not in (None, day_first)
     flags = ("--month-first" if day_first else "--day-first") if other_order else "--categorical"
@@ -96,6 +95,19 @@ def _from_text(cells: pl.Series, day_first: bool | None) -> pl.Series:
     return dates
 
 
+def _parsed(text: pl.Series) -> pl.Series:
+    """Each round takes a pattern from the first cells that are left, until those fit none."""
+    dates = pl.repeat(None, len(text), dtype=pl.Datetime("us"), eager=True).alias(text.name)
+    while len(left := text.drop_nulls().head(100)):
+        fitting = (pattern for pattern in _PATTERNS if _moments(left, pattern).count())
+        if (pattern := next(fitting, None)) is None:
+            break
+        found = _moments(text, pattern)
+        dates, text = dates.fill_null(found), text.set(found.is_not_null(), None)
+    return dates
+
+
 def _moments(text: pl.Series, pattern: str) -> pl.Series:
-    moments = text.str.to_datetime(pattern, time_unit="us", strict=False).dt.replace_time_zone(None)
-    return moments.set(moments.dt.year() < 100, None)  # %Y also takes a day for a year.
+    moments = text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+    moments = moments.dt.replace_time_zone(None)
+    return moments.set(moments < datetime(100, 1, 1), None)  # %Y also takes a day for a year.

@@ -132,6 +132,10 @@ class Layout:
         roles: dict[str, Role] = dict.fromkeys(self.roles, "ignored")
         return replace(self, roles=roles | {name: role}, kinds=self.kinds | {name: kind})
 
+    @cached_property
+    def without_numbers(self) -> Layout:
+        return replace(self, roles=self.roles | dict.fromkeys(self.named("number"), "ignored"))
+
     def schema(self, width: int, classes: tuple[Any, ...] = ()) -> Schema:
         columns = {} if self.from_sparse else self.kinds
         unused = tuple(self.named("id", "empty", "ignored"))
@@ -150,16 +154,6 @@ class Layout:
             frame = pl.DataFrame(dict(zip(self.used, self.used_of(X).T, strict=True)))
         found = matched(frame, self._matched_by)
         return {name: self._as_kind(name, found[name]) for name in self.used}
-
-    def plain_numbers(self, X: Any) -> object:
-        """A pandas frame of just our columns, all numbers, as an array. Any other X stays."""
-        if hasattr(X, "iloc") and X.ndim == 2 and self.only_numbers and self.roles:
-            ours = [*map(str, X.columns.tolist())] == self.used
-            if ours and all(
-                isinstance(t, np.dtype) and t.kind in "if" for t in set(X.dtypes.tolist())
-            ):
-                return X.to_numpy()
-        return X
 
     def split(self, row: Mapping[Any, Any]) -> tuple[Mapping[str, Any], dict[str, Any]]:
         """A dict's cells under our columns' names, and those of its other keys but the label."""

@@ -5,7 +5,15 @@ import math
 import numpy as np
 import polars as pl
 
-from rosenblatt.columns.raw_cells import MISSING, filled, refuse, sample, stripped
+from rosenblatt.columns.raw_cells import (
+    MISSING,
+    filled,
+    once_a_value,
+    refuse,
+    replaced,
+    sample,
+    stripped,
+)
 
 # A time of day or a duration, as spreadsheets, pandas and ISO 8601 write them.
 CLOCK = r"^(?:(-?\d+) days?,? \+?)?(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$"
@@ -84,17 +92,17 @@ def refuse_either_mark(cells: pl.Series, mark: str) -> None:
 def _plain(cells: pl.Series) -> pl.Series:
     """Numbers without their typography: (5), 5-, −5, $5, 5%, and a unit that all of them share."""
     cells = cells.str.normalize("NFKC").str.replace_many(["−", "–", "’"], ["-", "-", "'"])
-    units = cells.drop_nulls().str.extract(_UNIT).unique()
-    if len(units) == 1 and units[0]:
-        cells = cells.str.strip_suffix(units[0])
-    cells = cells.str.replace(rf"^([(+-]?) ?{_CURRENCY} *| *[%\p{{Sc}}](\)?)$", "${1}${2}")
+    if cells.str.contains(_UNIT).all():
+        units = cells.drop_nulls().str.extract(_UNIT).unique()
+        cells = cells.str.strip_suffix(units[0]) if len(units) == 1 else cells
+    cells = replaced(cells, rf"^([(+-]?) ?{_CURRENCY} *| *[%\p{{Sc}}](\)?)$", "${1}${2}")
     # The gaps are gone by now, so a bare dash had a currency sign: it is an accountant's zero.
-    return cells.str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}").str.replace("^-$", "0")
+    return replaced(cells, r"^\((.+)\)$|^(.+)-$", "-${1}${2}").replace("-", "0")
 
 
 def _parse(plain: pl.Series, decimal: str) -> pl.Series:
-    digits = plain.str.replace_all("[, ']" if decimal == "." else "[. ']", "")
-    numbers = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    marks = dict.fromkeys(",. '", "") | {decimal: "."}
+    numbers = plain.str.replace_many(marks).cast(pl.Float64, strict=False)
     return numbers.set(~plain.str.contains(_NUMBER[decimal]), None)
 
 
@@ -103,6 +111,10 @@ def _from_text(cells: pl.Series, decimal: str | None) -> pl.Series:
         numbers = cells.cast(pl.Float64, strict=False)
         if numbers.null_count() == cells.null_count():
             return numbers
+    return once_a_value(lambda some: _from_typography(some, decimal), cells)
+
+
+def _from_typography(cells: pl.Series, decimal: str | None) -> pl.Series:
     cells = stripped(cells)
     numbers = cells.cast(pl.Float64, strict=False)
     if decimal != "," and numbers.null_count() == cells.null_count():

@@ -1,5 +1,8 @@
 """Cells that are still strings: which are missing, and how one that does not fit is refused."""
 
+from collections.abc import Callable
+from contextlib import suppress
+
 import polars as pl
 
 from rosenblatt.errors import DataError
@@ -47,3 +50,17 @@ def stripped(series: pl.Series, missing: frozenset[str] = GAPS) -> pl.Series:
 
 def filled(series: pl.Series) -> pl.Series:
     return stripped(series).drop_nulls()
+
+
+def replaced(cells: pl.Series, pattern: str, value: str) -> pl.Series:
+    """To look for a pattern is several times faster than to capture its groups."""
+    return cells.str.replace(pattern, value) if cells.str.contains(pattern).any() else cells
+
+
+def once_a_value(convert: Callable[[pl.Series], pl.Series], cells: pl.Series) -> pl.Series:
+    """`convert(cells)`, worked out on the distinct values alone if most rows are repeats."""
+    if len(cells) > SAMPLE_CELLS and 2 * (cells.approx_n_unique() or 0) < len(cells):  # type: ignore[operator]
+        distinct = cells.unique()
+        with suppress(CellError):  # Only all the cells can show its row.
+            return cells.replace_strict(distinct, convert(distinct))
+    return convert(cells)

@@ -1,6 +1,7 @@
 """What a model remembers of the table that it was trained on."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from rosenblatt.columns.conventions import Convention
@@ -27,7 +28,7 @@ class Schema:
     numeric_label: bool = False
     copied: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def used(self) -> list[str]:
         unused = set(self.unused)
         return [name for name in self.columns if name not in unused]

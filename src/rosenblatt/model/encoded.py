@@ -88,7 +88,8 @@ class EncodedModel(ABC):
         return self.layout.schema(self.n_columns, tuple(self.classes.tolist()))
 
     def sorted_columns(self, X: object) -> Columns:
-        return self.columns_of(standard_input(self.layout.plain_numbers(X)))
+        columns = Columns.of_pandas(self.layout, X, self.options.n_jobs)
+        return columns or self.columns_of(standard_input(X))
 
     def columns_of(self, X: Input) -> Columns:
         absent, unknown = self._odd_keys(X)
