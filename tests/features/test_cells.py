@@ -80,9 +80,7 @@ def test_a_way_of_writing_dates_may_first_appear_late():
     assert dates.dt.date().to_list() == [*days, date(2024, 1, 13)]
 
 
-@pytest.mark.parametrize(
-    "cells", [("$1,200.50", None, "5%", "?"), ("13/01/2024", "2024-05-06", None)]
-)
+@pytest.mark.parametrize("cells", [("$1,200.50", None, "5%", "?"), ("13/01/2024", "2024-05-06")])
 def test_repeated_cells_read_as_they_do_alone(cells):
     assert typed(column(*cells * 1_000)).to_list() == typed(column(*cells)).to_list() * 1_000
     with pytest.raises(CellError) as caught:

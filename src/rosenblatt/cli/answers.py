@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from argparse import Namespace
+from functools import cache
 from math import floor, log10
 from typing import Any
 
@@ -112,5 +113,9 @@ def answers_of(model: AnyPredictor, arguments: Namespace) -> Answers:
 
 def _spelled(chances: np.ndarray) -> pl.Series:
     """Spelling each of the 10,001 values once is several times faster than formatting each row."""
-    spellings = pl.Series([f"{step / 10_000:.4f}" for step in range(10_001)])
-    return spellings.gather(np.rint(chances * 10_000).astype(np.uint32))
+    return _spellings().gather(np.rint(chances * 10_000).astype(np.uint32))
+
+
+@cache
+def _spellings() -> pl.Series:
+    return pl.Series([f"{step / 10_000:.4f}" for step in range(10_001)])

@@ -49,7 +49,7 @@ def tables_of(files: Files, notes: Notes) -> Iterator[Table]:
     """The rows to score, in bounded memory. Of a file that has a test set, those are the rows."""
     rows = 0
     with row_progress(quiet_seconds=2) as progress:
-        for table, share in files.blocks():
+        for table, share in files.blocks_ahead():
             notes.notice(table)
             if table.test is not None:
                 notes.say(f"Using the file's test set of {len(table.test):,} rows.")

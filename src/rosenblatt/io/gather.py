@@ -90,6 +90,8 @@ def stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
     """One frame below another, with each column in a type that holds all its values."""
     if len(frames) == 1:
         return frames[0]
+    if len({(*frame.columns, *frame.dtypes) for frame in frames}) == 1:
+        return pl.concat(frames)
     try:
         frame = pl.concat(frames, how="diagonal_relaxed")
     except pl.exceptions.PolarsError as error:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -18,7 +20,10 @@ from rosenblatt.table import Table
 COPIES = 4
 # Parsing and hashing take many times a block's size.
 BLOCKS_IN_BUDGET = 24
-SMALLEST_BLOCK, LARGEST_BLOCK = 2**14, 2**25
+# Enough to go on reading while the compiled loops are loaded.
+BLOCKS_AHEAD = 8
+# From 32 MiB, the C library takes fresh pages for each block in place of reusing the last one's.
+SMALLEST_BLOCK, LARGEST_BLOCK = 2**14, 24 * 2**20
 
 Blocks = Iterator[tuple[Table, float]]
 
@@ -54,6 +59,22 @@ class Files:
             block_bytes=self.block_bytes,
             **self.options,
         )
+
+    def blocks_ahead(self) -> Blocks:
+        """`blocks`, read on another thread while the caller works. A pipe might keep that thread
+        waiting for ever, so it is read on this one."""
+        blocks = self.blocks()
+        if not (paths := parts(self.source)) or not paths[0].is_file():
+            yield from blocks
+            return
+        pool = ThreadPoolExecutor(1)
+        try:
+            pending = deque(pool.submit(next, blocks, None) for _ in range(BLOCKS_AHEAD))
+            while block := pending.popleft().result():
+                pending.append(pool.submit(next, blocks, None))
+                yield block
+        finally:
+            pool.shutdown(cancel_futures=True)
 
     def whole_if_it_fits(self) -> Table | Blocks:
         room = self.budget // COPIES

@@ -33,6 +33,7 @@ CHANCE = 0.02
 MOST_ROWS_TO_MATCH = 20_000
 SAMPLED_COLUMNS = 200
 MANY_LEVELS = 20
+CACHED_KEYS = 2**15
 
 
 def repeats_are_copies(summary: Summary, n_rows: int) -> bool:
@@ -93,7 +94,10 @@ def row_keys(
 
 
 def spread(keys: np.ndarray, seed: int) -> np.ndarray:
-    return _stirred(_stirred(keys ^ u64(seed)))
+    keys = keys ^ u64(seed)
+    for start in range(0, len(keys), CACHED_KEYS):
+        _stirred(_stirred(keys[start : start + CACHED_KEYS]))
+    return keys
 
 
 def independent_rows(keys: np.ndarray) -> float:
@@ -119,6 +123,7 @@ def independent_rows_of_groups(keys: np.ndarray, right: np.ndarray) -> float:
 
 
 def _stirred(keys: np.ndarray) -> np.ndarray:
+    """In place."""
     keys *= _ODD
     keys ^= keys >> u64(32)
     return keys
