@@ -58,6 +58,10 @@ class DiskDataset(Dataset[Item]):
     def source(self: DiskDataset[Block]) -> Source:
         return Buckets.dealt(self.each(itself), len(self.parts), self.block_bytes, self.progress)
 
+    def tagged_rows(self, source: Source) -> Source:
+        assert isinstance(source, Buckets)
+        return source.tagged()
+
     def take(self, rows: np.ndarray) -> Table:
         """Some of the labelled rows, by their rising numbers."""
         tables, first = [], 0

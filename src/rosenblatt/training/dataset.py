@@ -128,6 +128,10 @@ class Dataset(ABC, Generic[Item]):
     def source(self: Dataset[Block]) -> Source:
         """The blocks' rows, ready for epochs that see all classes all the way through."""
 
+    def tagged_rows(self, source: Source) -> Source:
+        """Of the rows of `source()`, at least those that have tags. Fewer are quicker to read."""
+        return source
+
     def nearby(self, n_rows: int) -> Dataset[Item]:
         """The same items, in this process if they are far away and too few for the journeys."""
         return self

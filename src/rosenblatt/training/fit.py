@@ -169,7 +169,8 @@ def _fit_split(
     trainer = Trainer(options, encoder, len(classes), sums, epochs, seed, threads, checkpoints)
     validation = task.validation(options, sample)
 
-    fits = Fits(source, trainer, validation, options.n_jobs if side_by_side else 1, only_measured)
+    n_jobs = options.n_jobs if side_by_side else 1
+    fits = Fits(source, dataset.tagged_rows(source), trainer, validation, n_jobs, only_measured)
     line = best = fits.run()
     if sought := not is_supported and seeks_units(options, layout, source.n_rows, len(classes)):
         best = _with_units(fits, line) or line

@@ -35,10 +35,12 @@ class Judged(Generic[Figures]):
 
 @dataclass(frozen=True)
 class Fits(Generic[Figures]):
-    """`n_jobs` is how many may run side by side. If they are `only_measured`, no model is kept, so
-    the first fold's fit stands in for the one with all the rows."""
+    """`sampled` has at least the rows of the validation's sample. `n_jobs` is how many fits may run
+    side by side. If they are `only_measured`, no model is kept, so the first fold's fit stands in
+    for the one with all the rows."""
 
     source: Source
+    sampled: Source
     trainer: Trainer
     validation: Validation[Figures]
     n_jobs: int | None
@@ -57,7 +59,7 @@ class Fits(Generic[Figures]):
         if self.only_measured:
             fits.insert(0, fits[0])
         elif goes_on and (go_on := fits[0][0].go_on):
-            rest = source.mapped(keeping, np.append(held, False), n_rows=int(held.sum()))
+            rest = self.sampled.mapped(keeping, np.append(held, False), n_rows=int(held.sum()))
             fits.insert(0, self._measure(go_on(rest), None))
         learned = dict(zip([None, *sample.held], (each for each, _ in fits), strict=True))
         final, *folds = (each for _, each in fits)
@@ -77,6 +79,6 @@ class Fits(Generic[Figures]):
     def _measure(self, learned: Learned, fold: int | None) -> tuple[Learned, Measured]:
         seen = self.validation.seen_rows(fold)
         scores = self.trainer.scores(
-            learned, self.source, seen | (self.validation.sample.folds == fold)
+            learned, self.sampled, seen | (self.validation.sample.folds == fold)
         )
         return learned, self.validation.measured(scores, seen)
