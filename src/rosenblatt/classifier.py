@@ -179,11 +179,8 @@ class Classifier(Model, Face[FittedModel]):
     @property
     def _fitted(self) -> FittedModel:
         self._require_fitted()
-        if (
-            self.threshold,
-            self.costs and tuple(self.costs),
-            self.positive,
-        ) != self.model_.options.decision:
+        decision = self.threshold, self.costs and tuple(self.costs), self.positive
+        if decision != self.model_.options.decision:
             self.model_.adopt(self.options())
         return self.model_
 

@@ -16,7 +16,7 @@ from rosenblatt.ranking import Ranking
 Z_95 = 1.959964
 LEAST_PROBABILITY = 1e-15
 # Held-out rows of pure noise are hardly ever this much likelier under a model than by their shares.
-LUCKY_NATS = 5
+LEAST_LOG_LIKELIHOOD_RATIO = 5
 
 
 def wilson_interval(share: float, rows: float) -> tuple[float, float]:
@@ -67,9 +67,9 @@ class Evaluation:
         size = len(classes)
         cells = np.bincount(truth.astype(np.intp) * size + predicted, minlength=size * size)
         result = cls(classes, cells.reshape(size, size), method)
-        if probabilities is not None and len(
-            known := np.flatnonzero(truth < probabilities.shape[1])
-        ):
+        if probabilities is None:
+            return result
+        if len(known := np.flatnonzero(truth < probabilities.shape[1])):
             chances = probabilities[known, truth[known]].clip(LEAST_PROBABILITY)
             result.log_loss = float(-np.log(chances).mean())
             if probabilities.shape[1] == 2:
@@ -175,7 +175,7 @@ class Evaluation:
         if self.auc is not None:  # Weighted classes spoil the log loss, but not the ranking.
             return bool((self.auc - 0.5) * (12 * rows * shares.prod()) ** 0.5 > 3)
         gain = 0.0 if self.log_loss is None else self.baseline_log_loss - self.log_loss
-        return bool(gain * rows > LUCKY_NATS)
+        return bool(gain * rows > LEAST_LOG_LIKELIHOOD_RATIO)
 
     @property
     def positive(self) -> Label | None:
@@ -257,10 +257,10 @@ class Evaluation:
                 *((label, n, f"{p:.1%}", f"{r:.1%}") for label, n, p, r in by_class),
             ],
         ]
-        return f"<p>{escape(str(self))}</p>" + "".join(map(_html_table, tables))
+        return f"<p>{escape(str(self))}</p>" + "".join(map(html_table, tables))
 
 
-def _html_table(lines: Sequence[Sequence[object]]) -> str:
+def html_table(lines: Sequence[Sequence[object]]) -> str:
     rows = (
         "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in line)
         for line, tag in zip(lines, ["th", *["td"] * len(lines)], strict=False)

@@ -9,9 +9,9 @@ import numpy as np
 
 # Log-odds are counted in steps this fine, so any number of rows takes bounded memory.
 STEPS = 256
-REACH = 40
+MOST_LOG_ODDS = 40
 TOP_SHARE = 0.1
-BANDS, BAND_ROWS = 10, 20
+BINS, BIN_ROWS = 10, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +27,12 @@ class Ranking:
     def of(cls, truth: np.ndarray, probabilities: np.ndarray, positive: int) -> Ranking:
         with np.errstate(divide="ignore", over="ignore"):
             log_odds = np.log(probabilities[:, positive] / probabilities[:, 1 - positive])
-        places = np.floor((log_odds.clip(-REACH, REACH) + REACH) * STEPS).astype(np.intp)
-        size = 2 * REACH * STEPS + 1
+        log_odds = log_odds.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)
+        places = np.floor((log_odds + MOST_LOG_ODDS) * STEPS).astype(np.intp)
+        size = 2 * MOST_LOG_ODDS * STEPS + 1
         counts = np.bincount(places + size * (truth == positive), minlength=2 * size)
         filled = np.flatnonzero((counts := counts.reshape(2, size)).any(axis=0))
-        return cls(positive, filled - REACH * STEPS, counts[:, filled])
+        return cls(positive, filled - MOST_LOG_ODDS * STEPS, counts[:, filled])
 
     def __add__(self, other: Ranking) -> Ranking:
         levels = np.union1d(self.levels, other.levels)
@@ -79,18 +80,20 @@ class Ranking:
         return float(np.interp(TOP_SHARE * rows[-1], rows, true) / (TOP_SHARE * true[-1]))
 
     def calibration(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For bands of rows: their mean probability, the share that are positive, and their count.
+        """For bins of rows: their mean probability, the share that are positive, and their count.
 
-        Bands are even in a blend of rank and probability, so neither a crowd of sure rows nor a
+        Bins are even in a blend of rank and probability, so neither a crowd of sure rows nor a
         thin tail takes them all.
         """
         rows, chances = self.counts.sum(axis=0), self.probabilities
         ranks = (rows.cumsum() - rows / 2) / rows.sum()
         along = (ranks + (chances - chances[0]) / (np.ptp(chances) or 1)) / 2
-        count = np.clip(rows.sum() // BAND_ROWS, 2, BANDS)
-        bands = np.unique((along * count).astype(int), return_inverse=True)[1]
-        said, true, total = (np.bincount(bands, x) for x in (rows * chances, self.counts[1], rows))
-        return said / total, true / total, total
+        count = np.clip(rows.sum() // BIN_ROWS, 2, BINS)
+        bins = np.unique((along * count).astype(int), return_inverse=True)[1]
+        predicted, true, total = (
+            np.bincount(bins, x) for x in (rows * chances, self.counts[1], rows)
+        )
+        return predicted / total, true / total, total
 
     def confusion_at(self, log_odds: float) -> np.ndarray:
         """In the classes' order, if rows are positive from these log-odds up."""

@@ -8,6 +8,8 @@ from math import sqrt
 
 import numpy as np
 
+from rosenblatt.evaluation import html_table
+
 
 @dataclass(eq=False)
 class Errors:
@@ -104,9 +106,7 @@ class Errors:
         return f"R² {self.r2:.3f} and RMSE {figure(self.rmse)}, {self.method}{known}."
 
     def _repr_html_(self) -> str:
-        lines = ("".join(f"<td>{escape(cell)}</td>" for cell in line) for line in self.table())
-        rows = "".join(f"<tr>{line}</tr>" for line in lines)
-        return f"<table><caption>{escape(self.method)}</caption>{rows}</table>"
+        return f"<p>{escape(str(self))}</p>{html_table(self.table())}"
 
 
 def figure(value: float, sign: str = "") -> str:

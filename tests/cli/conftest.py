@@ -1,4 +1,5 @@
 import json
+import shutil
 from typing import NamedTuple
 
 import pytest
@@ -27,3 +28,17 @@ def run(capfd, tmp_path, monkeypatch):
         return result
 
     return command
+
+
+@pytest.fixture
+def made_once(run, tmp_path, tmp_path_factory):
+    """Fills the test's folder by calling `make`, or with copies of what an earlier call made."""
+
+    def fill(name, make):
+        if (kept := tmp_path_factory.getbasetemp() / f"made-{name}").exists():
+            shutil.copytree(kept, tmp_path, dirs_exist_ok=True)
+        else:
+            make()
+            shutil.copytree(tmp_path, kept)
+
+    return fill

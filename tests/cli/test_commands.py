@@ -22,6 +22,15 @@ def write_table(path="data.csv", labels=("no", "yes"), n_rows=300, header=True):
     return frame
 
 
+@pytest.fixture
+def trained(run, made_once):
+    def make():
+        write_table()
+        run("train", "data.csv", "-o", "m")
+
+    made_once("table", make)
+
+
 @pytest.mark.parametrize("header", [True, False])
 def test_train_predict_evaluate(run, header):
     frame = write_table(header=header)
@@ -47,12 +56,8 @@ def test_train_prints_the_accuracy_beside_the_baseline(run):
 @pytest.mark.parametrize("rule", ["perceptron", "adaline", "adaline-sgd", "kernel"])
 def test_each_rule(run, rule):
     write_table()
-    assert (
-        run("train", "data.csv", "--rule", rule, "--epochs", 20, "-o", "m", "--json").json[
-            "accuracy"
-        ]
-        > 0.9
-    )
+    result = run("train", "data.csv", "--rule", rule, "--epochs", 20, "-o", "m", "--json")
+    assert result.json["accuracy"] > 0.9
     assert load("m").learner_.max_iter == 20
 
 
@@ -103,11 +108,10 @@ def test_ids_and_unlabelled_rows_are_left_out_aloud(run):
         ("train iris -o data.csv", "looks like a data file"),
         ("learn data.csv data.csv", "also an input"),
         ("demo nothing", "xor"),
+        ("cancel a.wav b.wav -o c.mp3", "is a WAV file"),
     ],
 )
-def test_a_mistake_gets_one_message_and_harms_no_file(run, words, message):
-    write_table()
-    run("train", "data.csv", "-o", "m")
+def test_a_mistake_gets_one_message_and_harms_no_file(run, trained, words, message):
     Path("kept").write_text("precious")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     result = run(*words.split(), status=1)
@@ -134,9 +138,20 @@ def test_one_row_under_titles_keeps_its_id(run):
     assert (header, line.split(",")[2:]) == ("prediction,probability,id,who", ["007", "'=Zoe"])
 
 
-def test_explain(run):
-    write_table()
-    run("train", "data.csv", "-o", "m")
+def test_an_unquoted_glob_is_told_how_to_quote(run, trained, capfd):
+    with pytest.raises(SystemExit, match="2"):
+        run("predict", "m", "data.csv", "data.csv")
+    assert "glob in quotes: 'parts/*'. See `rosenblatt predict --help`" in capfd.readouterr().err
+
+
+def test_names_among_the_features_are_pointed_out(run):
+    names = pl.Series([f"Ann {a}{b}son" for a in "BCDFGHJKLM" for b in "aeiou"])
+    write_table(n_rows=50).insert_column(0, names.alias("Name")).write_csv("data.csv")
+    assert "The words of 'Name' are features" in run("train", "data.csv").err
+    assert "The words of" not in run("train", "data.csv", "--text", "name").err
+
+
+def test_explain(run, trained):
     assert {line["feature"] for line in run("explain", "m", "--json").json["features"]} == {*"abc"}
     assert "log-odds of yes" in run("explain", "m").out
     assert "score for yes" in run("explain", "m", "data.csv", "--top", 1).out
@@ -146,7 +161,7 @@ def test_explain(run):
 
 def test_separable(run):
     Path("li.csv").write_text("a,b,y\n3,3,1\n4,3,1\n1,1,-1\n")
-    assert "at most 117 mistakes" in run("separable", "li.csv").out
+    assert "117 mistakes. That is (R / margin)², with R = 5.099" in run("separable", "li.csv").out
     Path("xor.csv").write_text("a,b,y\nno,no,0\nno,yes,1\nyes,no,1\nyes,yes,0\n")
     assert run("separable", "xor.csv", "--json").json["witness"]["positive_rows"] == [1, 2]
 
@@ -180,18 +195,15 @@ def test_a_model_starts_from_nothing(run):
     assert run("evaluate", "m", "mail", "--json").json["accuracy"] > 0.8
 
 
-def test_learn_commands_at_once_lose_no_update(run):
-    write_table()
-    run("train", "data.csv", "-o", "m")
+def test_learn_commands_at_once_lose_no_update(trained):
     command = [*PROGRAM, "learn", "m", "data.csv"]
     processes = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(3)]
     assert [process.wait() for process in processes] == [0, 0, 0]
     assert load("m").n_rows_ == 4 * 300
 
 
-def test_a_closed_pipe_ends_quietly(run):
+def test_a_closed_pipe_ends_quietly(trained):
     write_table(n_rows=50_000)
-    run("train", "data.csv", "-o", "m")
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([*PROGRAM, "predict", "m", "data.csv"], **pipes) as process:
         process.stdout.readline()

@@ -22,6 +22,19 @@ def test_li_hangs_example(run):
     assert run("evaluate", "li.model", "li.csv", "--json").json["accuracy"] == 1
 
 
+@pytest.mark.parametrize(
+    ("flags", "plays"),
+    [("--trace", True), ("--trace --rule adaline", False), ("--rule kernel", False)],
+)
+def test_the_page_of_an_exercise_shows_that_very_run(run, flags, plays):
+    Path("li.csv").write_text(LI_HANG)
+    order = ["--file-order"] * plays
+    run("train", "li.csv", "--unscaled", "--report", "page.html", *order, *flags.split())
+    page = Path("page.html").read_text("utf-8")
+    assert "3 of 3 right" in page and "<img" in page
+    assert ("Update 7 of 7: epoch 5, row 3" in page) == ("<dd>(1, 1)</dd>" in page) == plays
+
+
 def test_pocket_with_50_updates(run):
     X, y = noisy(600, 4)
     np.savetxt("train.dat", np.c_[X, y][:300], fmt=["%.17g"] * 4 + ["%d"])
@@ -48,7 +61,7 @@ def test_file_order_on_scaled_features(run):
     [
         ("--trace", "needs --unscaled"),
         ("--rule adaline --keep pocket", "has no --keep"),
-        ("--unscaled --report page.html", "has no --report"),
+        ("--unscaled --costs 1:2", "has no --costs"),
         ("--file-order --memory 1GB", "in memory"),
         ("--unscaled", "gaps in 'x2'"),
     ],

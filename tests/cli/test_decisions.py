@@ -29,15 +29,7 @@ def passengers(run):
 
 def test_a_submission_is_one_command_and_can_be_made_again(run, passengers):
     for _ in range(2):
-        run(
-            "predict",
-            "m",
-            "test.csv",
-            "--columns",
-            "PassengerId,prediction=Survived",
-            "-o",
-            "s.csv",
-        )
+        run("predict", "m", "test.csv", "--columns=PassengerId,prediction=Survived", "-o", "s.csv")
     made = pl.read_csv("s.csv")
     assert made.columns == ["PassengerId", "Survived"]
     assert made["PassengerId"].to_list() == [*range(1, ROWS + 1)]

@@ -16,11 +16,14 @@ from rosenblatt.cli import learn
 
 
 @pytest.fixture
-def filter_(run):
-    texts, labels = messages(300)
-    pl.DataFrame({"text": texts, "label": labels}).write_csv("texts.csv")
-    Path("note.txt").write_text("a word from aunt Zenobia about lunch\n")
-    run("train", "texts.csv", "-o", "m")
+def filter_(run, made_once):
+    def make():
+        texts, labels = messages(300)
+        pl.DataFrame({"text": texts, "label": labels}).write_csv("texts.csv")
+        Path("note.txt").write_text("a word from aunt Zenobia about lunch\n")
+        run("train", "texts.csv", "-o", "m")
+
+    made_once("filter", make)
     return Path("m")
 
 

@@ -26,19 +26,8 @@ def test_mistakes_give_their_line_and_the_page_has_no_folder_or_flag(run, tmp_pa
         lines += [f"{n},{row}", *[""] * (n % 7 == 0), *[f'{n},1,"two\nlines",'] * (n % 50 == 0)]
     Path("data.csv").write_text("\n".join([*lines, "total,1,,"]))
     path, written = tmp_path / "data.csv", Path("data.csv").read_text().splitlines()
-    result = run(
-        "train",
-        path,
-        "--test",
-        path,
-        "--use",
-        "size",
-        "--report",
-        "page.html",
-        "--memory",
-        memory,
-        "--json",
-    )
+    flags = "--use", "size", "--report", "page.html", "--memory", memory, "--json"
+    result = run("train", path, "--test", path, *flags)
     listed = re.findall(r"line (\d+) of data.csv is “(\w+)”.*? id (\d+)", said := page())
     assert len(listed) == 100 and {label for _, label, _ in listed} == {"yes", "no"}
     for line, label, row in listed:

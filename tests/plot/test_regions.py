@@ -41,7 +41,7 @@ def boundary(ax):
 
 
 def words(ax):
-    ax.figure.savefig(io.BytesIO())
+    ax.figure.savefig(io.BytesIO(), format="raw")
     return " ".join(" ".join(text.get_text().split()) for text in ax.figure.findobj(Text))
 
 

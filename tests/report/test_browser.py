@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from rosenblatt import Classifier, Perceptron
-from rosenblatt.report import Section, render, training_page
+from rosenblatt.report import Section, classification_page, render
 from rosenblatt.table import Table
 
 MARKUP = ["</script><b id=x>", "<img src=x onerror=alert(1)>", "{{7*7}} \"'&amp; $a^$ <!--"]
@@ -28,7 +28,7 @@ def marked_up():
     X = pl.DataFrame(random.normal(size=(90, 2)) + codes[:, None], names)
     y = pl.Series(MARKUP[2], np.array(MARKUP)[codes])
     table = Table(X, y, row_names=pl.Series([MARKUP[1]] * 90))
-    return training_page(Classifier().fit(X, y), table, title=MARKUP[1], notes=MARKUP)
+    return classification_page(Classifier().fit(X, y), table, title=MARKUP[1], notes=MARKUP)
 
 
 def text(page, selector):
@@ -150,7 +150,7 @@ def priced(request):
     )
     y = pl.Series("y", labels[(2 * x + random.logistic(size=600) > 1).astype(int)])
     model = Classifier(costs=(1, 3), positive=labels[request.param], linear=True).fit(X, y)
-    return model.evaluation_, training_page(model, Table(X, y), title="Title", notes=[])
+    return model.evaluation_, classification_page(model, Table(X, y), title="Title", notes=[])
 
 
 def test_the_slider_moves_the_table_and_the_cost(visit, priced):

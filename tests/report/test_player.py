@@ -10,7 +10,7 @@ import pytest
 from rosenblatt import Classifier, DataWarning, Perceptron, plot
 from rosenblatt.report import Section
 from rosenblatt.report.player_sums import WorkedRun
-from rosenblatt.report.textbook import textbook_run
+from rosenblatt.report.textbook_run import textbook_run
 from rosenblatt.table import Table
 
 GATE = [[0, 0], [0, 1], [1, 0], [1, 1]], ["ham", "ham", "ham", "spam"]

@@ -12,8 +12,8 @@ from sklearn.svm import LinearSVC
 
 from rosenblatt import Adaline, Classifier, DataWarning, KernelPerceptron, evaluate
 from rosenblatt.model import column_effects
-from rosenblatt.report import training_page
-from rosenblatt.report.results import percent
+from rosenblatt.report import classification_page
+from rosenblatt.report.accuracy import percent
 from rosenblatt.table import Table
 
 RANDOM = np.random.default_rng(0)
@@ -23,7 +23,9 @@ NOISY = SIDES + RANDOM.normal(0, 0.6, (12, 60))
 
 def report(X, y, model=None, **options):
     model, y = model or Classifier(), pl.Series("kind", y)
-    page = training_page(model.fit(X, y), Table(X, y), title="Title", notes=["A note."], **options)
+    page = classification_page(
+        model.fit(X, y), Table(X, y), title="Title", notes=["A note."], **options
+    )
     return model, page
 
 
@@ -94,6 +96,14 @@ def test_words_are_text_and_a_picture_that_lacks_letters_warns(monkeypatch):
         _, page = report(pl.DataFrame({"text": texts}), np.where(SIDES, "好", "差"))
     good, bad = words(page, "effects").split("For 好")[1].split("For 差")
     assert "“tasty” 30 +" in good and "好" in good and "“awful” 30 +" in bad
+
+
+def test_text_that_is_learned_by_heart_does_not_head_the_columns():
+    names = [f"Ann {a}{b}son" for a in "BCDFGHJKLMNP" for b in "aeiou"]
+    _, page = report(pl.DataFrame({"name": names, "size": NOISY[0]}), SIDES)
+    assert re.search(
+        r"strength size [\d.]+ The text of name .* has learned", words(page, "effects")
+    )
 
 
 def test_a_telling_key_is_on_the_page():

@@ -1,16 +1,14 @@
 """The commands and their flags. Nothing heavy is imported here."""
 
-import re
-from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+import os
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import fields
-from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
-from math import inf
 from pathlib import Path
 from typing import Any, NoReturn
 
 from rosenblatt import __version__
+from rosenblatt.cli import values
 from rosenblatt.io.options import FORMATS, ReadOptions
 from rosenblatt.rules import RULES
 
@@ -57,14 +55,21 @@ def parser() -> ArgumentParser:
     _train(command("train", "fit a model, and measure it on held-out rows", model=False))
 
     predict = command("predict", "write each row's prediction, and how sure it is, as CSV")
-    predict.add_argument("-o", "--output", type=Path, metavar="FILE", help="not standard output")
-    predict.add_argument(
-        "--copy", action="append", default=[], metavar="COLUMN", help="to the output"
-    )
     add = predict.add_argument
+    add("-o", "--output", type=Path, metavar="FILE", help="write this CSV file")
+    add(
+        "--copy",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="add a column of DATA, such as an id",
+    )
     add("--probabilities", action="store_true", help="add a column p_CLASS for each class")
     add(
-        "--top", type=_count, metavar="K", help="only the K rows likeliest to be positive, in order"
+        "--top",
+        type=values.count,
+        metavar="K",
+        help="only the K likeliest positives or highest numbers",
     )
     add("--columns", metavar="LIST", help="choose, order and rename: id,prediction=Survived")
     _decision(predict)
@@ -77,7 +82,11 @@ def parser() -> ArgumentParser:
 
     learn = command("learn", "update a model with more rows, or start one")
     learn.add_argument(
-        "--as", dest="answer", type=_word, metavar="CLASS", help="correct every row to this"
+        "--as",
+        dest="answer",
+        type=values.class_name,
+        metavar="CLASS",
+        help="correct every row to this",
     )
     learn.add_argument("--new-class", action="store_true", help="let --as start a class")
     learn.add_argument("--undo", action="store_true", help="take back the last learn; give no DATA")
@@ -86,15 +95,25 @@ def parser() -> ArgumentParser:
     _data(learn, required=False)
 
     explain = command("explain", "show the strongest features, or what decided each row")
-    explain.add_argument("--top", type=_count, default=10, metavar="N", help="features (10)")
-    explain.add_argument("--rows", type=_count, default=20, metavar="N", help="first rows (20)")
+    explain.add_argument(
+        "--top", type=values.count, default=10, metavar="N", help="how many features to list (10)"
+    )
+    explain.add_argument(
+        "--rows", type=values.count, default=20, metavar="N", help="how many rows to explain (20)"
+    )
     _json(explain)
     _data(explain, required=False, streams=False)
 
     add = command("export", "write a model as ONNX, or as one SQL query").add_argument
     add("-o", "--output", type=Path, required=True, metavar="FILE", help="ending in .onnx or .sql")
     add("--table", metavar="NAME", help="the one that the SQL selects from (data)")
-    add("--copy", action="append", default=[], metavar="COLUMN", help="to the SQL's result")
+    add(
+        "--copy",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="add a column to the SQL's result",
+    )
 
     _serve(command("serve", "answer over HTTP, and filter mail for spamc and mail servers"))
 
@@ -107,7 +126,12 @@ def parser() -> ArgumentParser:
     demo = command("demo", "run the classic experiments, and write their figures", model=False)
     demo.add_argument("names", nargs="*", metavar="NAME", help="such as iris or xor (all)")
     demo.add_argument(
-        "-o", "--output", type=Path, default="rosenblatt-demo", metavar="FOLDER", help="%(default)s"
+        "-o",
+        "--output",
+        type=Path,
+        default="rosenblatt-demo",
+        metavar="FOLDER",
+        help="where to write (%(default)s)",
     )
     return root
 
@@ -115,11 +139,12 @@ def parser() -> ArgumentParser:
 def parsed(words: Sequence[str] | None) -> Namespace:
     root = parser()
     arguments, rest = root.parse_known_args(words)
+    root.prog += f" {arguments.command}"  # Its help is the one to point to.
     # argparse takes an optional DATA for absent if a flag comes before it.
     if getattr(arguments, "data", "") is None and len(rest) == 1 and not rest[0].startswith("--"):
         arguments.data = rest.pop()
     if rest:
-        root.error(f"unrecognized arguments: {' '.join(rest)}")
+        _refuse_extra(root, arguments, rest)
     if arguments.command == "learn" and arguments.undo == (arguments.data is not None):
         root.error("learn takes either DATA or --undo")
     if arguments.command == "train":
@@ -130,6 +155,12 @@ def parsed(words: Sequence[str] | None) -> Namespace:
     if task or class_flags(arguments) or arguments.command == "separable":
         arguments.numeric_label = task == "regression"
     return arguments
+
+
+def _refuse_extra(root: ArgumentParser, arguments: Namespace, rest: list[str]) -> NoReturn:
+    if "data" in arguments and all(map(os.path.exists, rest)):
+        root.error("DATA is one file or folder. For several, put a glob in quotes: 'parts/*'")
+    root.error(f"unrecognized arguments: {' '.join(rest)}")
 
 
 def class_flags(arguments: Namespace) -> list[str]:
@@ -143,33 +174,39 @@ def _train(train: ArgumentParser) -> None:
     _task(train)
     add("--test", metavar="DATA", help="also score this file")
     add("--report", type=Path, metavar="PAGE.html", help="write a page about the model")
-    add("--names", type=Path, dest="names_file", metavar="FILE", help="of columns, or a vocabulary")
+    add(
+        "--names",
+        type=Path,
+        dest="names_file",
+        metavar="FILE",
+        help="names for the columns, or a vocabulary",
+    )
     _json(train)
 
     add = train.add_argument_group("the model").add_argument
     add("--rule", choices=RULES, help="in place of the logistic delta rule")
     add("--rate", type=float, help="the learning rate of a --rule")
-    add("--epochs", type=_count, metavar="N", help="the most passes over the rows")
+    add("--epochs", type=values.count, metavar="N", help="the most passes over the rows")
     add("--seed", type=int, default=0, metavar="N", help="for the folds and the shuffling (0)")
     add("--linear", action="store_true", help="a plain line, with no association units")
     add("--balanced", action="store_true", help="give each class the same total weight")
     for flag, purpose in [
         ("--text", "treat this column as free text"),
-        ("--ignore", "leave this column out"),
+        ("--ignore", "leave this column out; can be repeated"),
         ("--use", "keep this column although it looks like a row id"),
     ]:
         add(flag, action="append", default=[], metavar="COLUMN", help=purpose)
 
     _coursework(train)
     add = _decision(train)
-    add("--false-positive-rate", type=_share, metavar="RATE", help="such as 0.001 or 0.1%%")
+    add("--false-positive-rate", type=values.share, metavar="RATE", help="such as 0.001 or 0.1%%")
 
     add = train.add_argument_group("the held-out rows").add_mutually_exclusive_group().add_argument
     add("--group", metavar="COLUMN", help="test on new values of it, such as new customers")
     add("--time", metavar="COLUMN", help="test on the latest rows")
 
     add = train.add_argument_group("a Dask cluster").add_mutually_exclusive_group().add_argument
-    add("--workers", type=_count, metavar="N", help="start this many on this machine")
+    add("--workers", type=values.count, metavar="N", help="start this many on this machine")
     add("--scheduler", metavar="ADDRESS", help="join a running one")
     _data(train)
 
@@ -181,7 +218,7 @@ def _coursework(train: ArgumentParser) -> None:
     add("--file-order", action="store_const", const=False, dest="shuffle", help="do not shuffle")
     add("--keep", choices=["last", "average", "pocket"], help="which weights predict")
     add("--ties", choices=["mistake", "positive", "negative"], help="what a score of 0 is")
-    add("--max-updates", type=_count, metavar="N", help="stop after this many")
+    add("--max-updates", type=values.count, metavar="N", help="stop after this many")
     add("--trace", action="store_const", const=True, help="list every update of an --unscaled run")
 
 
@@ -190,20 +227,28 @@ def _cancel(cancel: ArgumentParser) -> None:
     add("noisy", type=Path, metavar="NOISY.wav", help="the wanted sound, with noise")
     add("reference", type=Path, metavar="REFERENCE.wav", help="the noise alone, at the same time")
     add("-o", "--output", type=Path, required=True, metavar="CLEAN.wav", help="the result")
-    add("--taps", type=_count, default=256, metavar="N", help="samples of echo to model (256)")
+    add(
+        "--taps", type=values.count, default=256, metavar="N", help="samples of echo to model (256)"
+    )
     add("--rate", type=float, default=0.01, help="higher follows change, but distorts (0.01)")
     _json(cancel)
 
 
 def _serve(serve: ArgumentParser) -> None:
     add = serve.add_argument
-    add("--port", type=_port, default=8000, metavar="N", help="for HTTP (8000); 0 takes a free one")
-    add("--spamd-port", type=_port, metavar="N", help="also speak SpamAssassin's protocol")
+    add(
+        "--port",
+        type=values.port,
+        default=8000,
+        metavar="N",
+        help="for HTTP (8000); 0 takes a free one",
+    )
+    add("--spamd-port", type=values.port, metavar="N", help="also speak SpamAssassin's protocol")
     add("--learn", action="store_true", help="take corrections, and save them in MODEL")
     add = serve.add_argument_group("other machines").add_argument
     add(
         "--host",
-        type=_host,
+        type=values.host,
         default="127.0.0.1",
         metavar="ADDRESS",
         help="to listen on (%(default)s)",
@@ -211,7 +256,7 @@ def _serve(serve: ArgumentParser) -> None:
     add("--token-file", type=Path, metavar="FILE", help="HTTP's token, or set ROSENBLATT_TOKEN")
     add(
         "--allow",
-        type=_network,
+        type=values.network,
         action="append",
         default=[],
         metavar="NETWORK",
@@ -224,8 +269,10 @@ def _decision(command: ArgumentParser) -> Callable[..., Any]:
     group = command.add_argument_group("deciding between two classes")
     group.add_argument("--positive", metavar="CLASS", help="the one to find (spam, or the second)")
     add = group.add_mutually_exclusive_group().add_argument
-    add("--threshold", type=_share, metavar="P", help="positive from this probability up")
-    add("--costs", type=_costs, metavar="A:B", help="of a false positive and a false negative")
+    add("--threshold", type=values.share, metavar="P", help="positive from this probability up")
+    add(
+        "--costs", type=values.costs, metavar="A:B", help="of a false positive and a false negative"
+    )
     return add
 
 
@@ -245,7 +292,12 @@ def _data(command: ArgumentParser, required: bool = True, streams: bool = True) 
     ).add_argument
     add("--label", metavar="COLUMN", help="what to predict: a name, or a position from 1")
     if streams:
-        add("--memory", type=_size, metavar="SIZE", help="stream data past this, such as 500MB")
+        add(
+            "--memory",
+            type=values.size,
+            metavar="SIZE",
+            help="stream data past this, such as 500MB",
+        )
     add("--format", choices=FORMATS, metavar="NAME", help=", ".join(FORMATS))
     add("--separator", metavar="CHARACTER", help="or tab, space, comma, semicolon, bar")
     add("--decimal", metavar="MARK", help=". or ,")
@@ -255,66 +307,23 @@ def _data(command: ArgumentParser, required: bool = True, streams: bool = True) 
     add("--skip-rows", type=int, metavar="N", help="lines above the table")
     add("--sheet", metavar="NAME", help="of a workbook")
     add("--day-first", action="store_true", default=None, help="01/02/2024 is in February")
-    add("--month-first", action="store_false", default=None, dest="day_first", help="in January")
+    add(
+        "--month-first",
+        action="store_false",
+        default=None,
+        dest="day_first",
+        help="01/02/2024 is in January",
+    )
     add("--transpose", action=BooleanOptionalAction, help="whether columns are the samples")
-    add("--categorical", action="append", default=[], metavar="COLUMN", help="not numbers")
+    add(
+        "--categorical",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="its numbers are categories",
+    )
 
 
 def read_options(arguments: Namespace) -> dict[str, Any]:
     given = vars(arguments)
     return {field.name: given[field.name] for field in fields(ReadOptions) if field.name in given}
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError(f"{text!r} is not a whole number, 1 or more")
-    return int(text)
-
-
-def _port(text: str) -> int:
-    if not text.isdecimal() or int(text) >= 2**16:
-        raise ArgumentTypeError(f"{text!r} is not a port, from 0 to 65535")
-    return int(text)
-
-
-def _host(text: str) -> IPv4Address | IPv6Address:
-    with suppress(ValueError):
-        return ip_address("127.0.0.1" if text == "localhost" else text)
-    raise ArgumentTypeError(f"{text!r} is not an IP address")
-
-
-def _network(text: str) -> IPv4Network | IPv6Network:
-    with suppress(ValueError):
-        return ip_network(text)
-    raise ArgumentTypeError(f"{text!r} is not an address, or a network such as 192.0.2.0/24")
-
-
-def _costs(text: str) -> tuple[float, ...]:
-    with suppress(ValueError):
-        costs = tuple(map(float, text.split(":")))
-        if len(costs) == 2 and all(0 < cost < inf for cost in costs):
-            return costs
-    raise ArgumentTypeError(f"{text!r} is not two positive numbers, such as 1:5")
-
-
-def _word(text: str) -> str:
-    if not text.strip():
-        raise ArgumentTypeError("a class cannot be blank")
-    return text.strip()
-
-
-def _share(text: str) -> float:
-    try:
-        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        share = 0
-    if not 0 < share < 1:
-        raise ArgumentTypeError(f"{text!r} is not a rate such as 0.001 or 0.1%")
-    return share
-
-
-def _size(text: str) -> int:
-    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMGT])(I?)B?", text.strip().upper())
-    if not found or not float(found[1]):
-        raise ArgumentTypeError(f"{text!r} is not a size such as 500MB or 2GB")
-    return int(float(found[1]) * (1024 if found[3] else 1000) ** ("KMGT".index(found[2]) + 1))

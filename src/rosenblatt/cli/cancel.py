@@ -5,7 +5,8 @@ from math import log10
 
 import numpy as np
 
-from rosenblatt.atomic import check_outputs, replacing
+from rosenblatt.atomic import replacing
+from rosenblatt.cli.output_paths import check_outputs
 from rosenblatt.cli.terminal import note, row_progress, show, show_json
 from rosenblatt.errors import DataError
 from rosenblatt.filters.cancelling import cancelled
@@ -13,10 +14,13 @@ from rosenblatt.io.wav import Recording, is_wav, recording
 
 # Less than this is no more than a filter takes from a sound that has no such noise in it.
 LEAST_DECIBELS = 0.1
+OTHER_FORMATS = {".mp3", ".flac", ".ogg", ".opus", ".m4a", ".aac", ".aif", ".aiff"}
 
 
 def run(arguments: Namespace) -> None:
     output = arguments.output
+    if output.suffix.lower() in OTHER_FORMATS:
+        raise DataError(f"The result is a WAV file, so it cannot be written to {output}.")
     with recording(arguments.noisy) as noisy, recording(arguments.reference) as reference:
         check_outputs([output], [noisy.path, reference.path])
         if output.is_file() and output.stat().st_size and not is_wav(output):

@@ -7,5 +7,5 @@ from rosenblatt.cli.terminal import note, show
 
 
 def run(arguments: Namespace) -> None:
-    page = demos.run(arguments.names or list(demos.DEMOS), arguments.output, show)
+    page = demos.run(arguments.names, arguments.output, show)
     note(f"Wrote the figures and {page}.")

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.cli.inputs import Notes, files_of, tables_of
-from rosenblatt.cli.terminal import note, show, show_json, show_table
+from rosenblatt.cli.terminal import counted, note, show, show_json, show_table
+from rosenblatt.columns.names import listed
 from rosenblatt.errors import DataError
 from rosenblatt.features.transform import BASELINE
 from rosenblatt.features.units.wording import written
@@ -36,8 +37,8 @@ def run(arguments: Namespace) -> None:
 
 def _features(model: EncodedModel, arguments: Namespace) -> None:
     found = strongest(model).group_by("class", maintain_order=True).head(arguments.top)
-    if model.layout.text_names:
-        note("The model holds no words. Give it DATA to see the words that decide each text.")
+    if texts := model.layout.text_names:
+        note(f"The words of {listed(texts)} are hashed. Give DATA to see those that decide a row.")
     columns = ranked_columns(model).head(arguments.top)
     points = curves(model).filter(pl.col("column").is_in(columns["column"].to_list()))
     together = conjunctions(model).group_by("class", maintain_order=True).head(arguments.top)
@@ -83,11 +84,9 @@ def _show_curves(
         if not len(curve := points.filter(pl.col("column") == name)):
             continue
         given = curve.drop_nulls()
-        shown = given[_telling_points(given["effect"].to_numpy(), given["share"].to_numpy())]
+        shown = given[_turning_points(given["effect"].to_numpy(), given["share"].to_numpy())]
         shown = pl.concat([shown, curve.filter(pl.col("value").is_null())])
-        values = [
-            "missing" if x is None else written(model.layout, name, x) for x in shown["value"]
-        ]
+        values = _written_briefly(model, name, shown["value"].to_list())
         lines += [[name, *values], ["", *(_effect(model, x, 2) for x in shown["effect"])]]
     if lines:
         show(f"Curves: each number's values, and their effect on {model.score_name(label)}:")
@@ -95,7 +94,21 @@ def _show_curves(
         show()
 
 
-def _telling_points(effects: np.ndarray, shares: np.ndarray) -> list[int]:
+def _written_briefly(model: EncodedModel, name: str, values: list[float | None]) -> list[str]:
+    """As days, or to four digits, if that tells the values apart."""
+
+    def cell(value: float | None, brief: bool) -> str:
+        if value is None:
+            return "missing"
+        if model.layout.roles[name] == "date" or not brief:
+            return written(model.layout, name, value)[: 10 if brief else None]
+        return figure(value).replace(",", "")
+
+    cells = [cell(value, brief=True) for value in values]
+    return cells if len({*cells}) == len(cells) else [cell(value, False) for value in values]
+
+
+def _turning_points(effects: np.ndarray, shares: np.ndarray) -> list[int]:
     """The ends, and then in turn the point that straight lines between them miss by most.
     A rare value's effect is less sure, and counts for less."""
     ranks, chosen = shares.cumsum() - shares / 2, {0, len(effects) - 1}
@@ -111,7 +124,7 @@ def _rows(model: EncodedModel, arguments: Namespace) -> None:
     table = next(tables_of(files_of(arguments, model.schema), Notes()))
     X = table.X[: arguments.rows]
     if len(table) > arguments.rows:
-        note(f"Explaining the first {arguments.rows} rows. --rows sets how many.")
+        note(f"Explaining the first {counted(arguments.rows, 'row')}. --rows sets how many.")
     names = table.row_names
     rows = [
         {"row": f"Row {i + 1}" if names is None else names[i], **row}

@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from rosenblatt.atomic import check_outputs
+from rosenblatt.cli.output_paths import check_outputs
 from rosenblatt.errors import DataError
 from rosenblatt.io.reader import parts, read_blocks
 from rosenblatt.model_file.archive import is_archive

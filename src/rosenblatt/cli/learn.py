@@ -15,7 +15,7 @@ from rosenblatt.atomic import locked
 from rosenblatt.cli.guards import guard_inputs
 from rosenblatt.cli.inputs import Notes, dataset_of, files_of
 from rosenblatt.cli.task import TaskChoice, refuse_class_flags
-from rosenblatt.cli.terminal import note, show, show_json
+from rosenblatt.cli.terminal import counted, note, show, show_json
 from rosenblatt.columns.answers import class_named
 from rosenblatt.columns.labels import Label
 from rosenblatt.columns.names import listed
@@ -50,7 +50,7 @@ def _undo(path: Path, arguments: Namespace) -> None:
     if arguments.json:
         show_json({"undone": True, "more": left})
     elif path.exists():
-        show(f"Undid the last `learn` in {path}. {left} more can be undone.")
+        show(f"Undid the last `learn` in {path}. {left or 'No'} more can be undone.")
     else:
         show(f"Removed {path}, which the last `learn` had started.")
 
@@ -117,7 +117,7 @@ def _show_errors(errors: Errors, path: Path, as_json: bool) -> None:
     if as_json:
         show_json(errors.as_dict())
         return
-    show(f"Learned {errors.rows:,} row{'s' * (errors.rows > 1)}, and saved {path}.")
+    show(f"Learned {counted(errors.rows, 'row')}, and saved {path}.")
     show(f"Running RMSE {figure(errors.rmse)} and MAE {figure(errors.mae)}, {errors.method}.")
 
 
@@ -143,9 +143,7 @@ def _teach_regressor(model: BareRule, batches: Iterable[tuple[Any, np.ndarray]])
     for X, y in batches:
         errors.append(model.errors_on(X, y))
         model.rule.partial_fit(model.features(X), y)
-    return replace(
-        sum(errors[1:], errors[0]), method="predicting the rows before they were learned"
-    )
+    return replace(sum(errors[1:], errors[0]), method="predicting the rows before learning them")
 
 
 def _show(
@@ -163,6 +161,9 @@ def _show(
         )
         return
     answer = "" if label is None else f" as {label}"
-    show(f"Learned {rows:,} row{'s' * (rows > 1)}{answer}, and saved {path}.")
-    show(f"Running accuracy {accuracy:.1%}, predicting each row before it was learned.")
+    show(f"Learned {counted(rows, 'row')}{answer}, and saved {path}.")
+    if rows > 1:
+        show(f"Running accuracy {accuracy:.1%}, predicting each row before it was learned.")
+    else:
+        show(f"The model had it {'right' if accuracy else 'wrong'}.")
     show(f"Now right: {outcome.right_after:,} of {rows:,}.")

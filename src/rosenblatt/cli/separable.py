@@ -8,6 +8,7 @@ import numpy as np
 
 from rosenblatt.cli.inputs import Notes, files_of
 from rosenblatt.cli.terminal import show, show_json
+from rosenblatt.cli.train_notes import mention_ids
 from rosenblatt.columns.labels import check_classes, encode_labels
 from rosenblatt.features.unscaled import unscaled
 from rosenblatt.separation import separability
@@ -22,8 +23,7 @@ def run(arguments: Namespace) -> None:
     classes, codes = encode_labels(table.y, len(table))
     check_classes(classes, np.bincount(codes), getattr(table.y, "name", None))
     X, layout = unscaled(table.X)
-    if ids := layout.named("id"):
-        notes.say(f"Left out {', '.join(map(repr, ids))}: a row id.")
+    mention_ids(layout, notes, hint="")
     verdict = separability(X, classes[codes])
     if arguments.json:
         show_json(_plain(verdict))

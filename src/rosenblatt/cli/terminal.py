@@ -30,6 +30,10 @@ def show_json(result: dict[str, Any]) -> None:
     print(json.dumps(result, default=str))
 
 
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
 def table_width(lines: Iterable[Sequence[str]]) -> int:
     from rich.cells import cell_len
 

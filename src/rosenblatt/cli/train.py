@@ -7,10 +7,11 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from rosenblatt.cli.coursework import rule_settings, run_document, show_scaled_run, train_unscaled
+from rosenblatt.cli.coursework import rule_settings, train_unscaled
 from rosenblatt.cli.evaluate import score, show_evaluation
 from rosenblatt.cli.guards import guard_inputs, guard_model, guard_text
 from rosenblatt.cli.inputs import Notes, dataset_of, files_of, tables_of
+from rosenblatt.cli.rule_run import run_document, show_scaled_run
 from rosenblatt.cli.task import TaskChoice
 from rosenblatt.cli.terminal import note, show, show_json
 from rosenblatt.cli.train_notes import describe

@@ -1,12 +1,13 @@
 """What `train` says of the columns that it found and the choices that it made."""
 
 from rosenblatt.cli.inputs import Notes
-from rosenblatt.columns.names import listed
+from rosenblatt.columns.layout import Layout
+from rosenblatt.columns.names import TEXT_NAMES, fold, listed
 from rosenblatt.model.fitted import FittedModel
 from rosenblatt.model.regression import FittedRegression
 
 # Below this R², held-out rows show next to nothing.
-SLIGHT = 0.01
+LEAST_R2 = 0.01
 
 
 def describe(model: FittedModel | FittedRegression, notes: Notes) -> None:
@@ -19,8 +20,13 @@ def describe(model: FittedModel | FittedRegression, notes: Notes) -> None:
         if names
     ]
     notes.say(f"Features: {', '.join(kinds) or f'{model.n_columns:,}, sparse'}.")
-    if ids := layout.named("id"):
-        notes.say(f"Left out {', '.join(map(repr, ids))}: a row id. --use COLUMN keeps it.")
+    mention_ids(layout, notes)
+    expected = {*TEXT_NAMES, *map(fold, model.options.text)}
+    if len(kinds) > 1 and (texts := [n for n in layout.text_names if fold(n) not in expected]):
+        notes.say(
+            f"The words of {listed(texts)} are features. "
+            "--ignore COLUMN is better for names, addresses and phone numbers."
+        )
     if model.options.group is not None:
         notes.say(f"Left out {model.options.group!r}: it only says which rows belong together.")
     if empty := layout.named("empty"):
@@ -33,6 +39,11 @@ def describe(model: FittedModel | FittedRegression, notes: Notes) -> None:
         _describe_classes(model, notes)
 
 
+def mention_ids(layout: Layout, notes: Notes, hint: str = " --use COLUMN keeps it.") -> None:
+    if ids := layout.named("id"):
+        notes.say(f"Left out {listed(ids)}: a row id.{hint}")
+
+
 def _describe_regression(model: FittedRegression, notes: Notes) -> None:
     held_out, line = model.evaluation, model.line_evaluation
     assert held_out is not None
@@ -41,7 +52,7 @@ def _describe_regression(model: FittedRegression, notes: Notes) -> None:
             f"Chose {units.size:,} association units: R² {held_out.r2:.3f}. "
             f"The plain line (--linear) scored {line.r2:.3f}."
         )
-    if held_out.sizes[1] > (1 - SLIGHT) * held_out.baseline_sizes[1]:
+    if held_out.sizes[1] > (1 - LEAST_R2) * held_out.baseline_sizes[1]:
         notes.say("The model does no better than the mean. Is the label the right column?")
     if key := held_out.key:
         notes.say(

@@ -8,6 +8,7 @@ import polars as pl
 
 from rosenblatt import limits
 from rosenblatt.columns.cells import infer_kind, typed
+from rosenblatt.columns.labels import FEW_LABELS
 from rosenblatt.columns.names import LABEL_NAMES, fold, listed
 from rosenblatt.columns.quantities import are_amounts, is_quantity
 from rosenblatt.columns.raw_cells import sample
@@ -95,7 +96,13 @@ def _is_number(cells: pl.Series) -> bool:
 
 
 def _has_classes(cells: pl.Series) -> bool:
-    return looks_like_classes(cells) and cells.n_unique() > 1
+    """Many whole numbers, such as ages, are not worth offering."""
+    count = cells.n_unique()
+    return (
+        looks_like_classes(cells)
+        and count > 1
+        and (count <= FEW_LABELS or infer_kind(cells) != "number")
+    )
 
 
 def _is_margin(column: pl.Series) -> bool:

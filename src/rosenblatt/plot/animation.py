@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 
 from rosenblatt.plot import style
 from rosenblatt.plot.data import spread_sample
+from rosenblatt.plot.layers import Backdrop, annotate, draw_rows, left_out
 from rosenblatt.plot.protocols import FittedClassifier, Rows
-from rosenblatt.plot.regions import Backdrop, annotate, draw_rows, left_out
 from rosenblatt.plot.replay import Replay
 
 MOST_POINTS = 2_000

@@ -138,7 +138,7 @@ def _coefficients(
 
 
 def _input_names(model: FittedClassifier) -> Sequence[str] | None:
-    """The names of the features that fence the model's last step, if it knows them."""
+    """The names of the features that reach the model's last step, if it knows them."""
     if isinstance(model, Pipeline) and len(model) > 1:
         try:
             return model[:-1].get_feature_names_out()

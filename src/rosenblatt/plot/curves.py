@@ -83,8 +83,7 @@ def history(
         across += " (log scale)"
     else:
         ax.xaxis.set_major_locator(_round_ticks(integer=True))
-    ax.grid(alpha=0.25)
-    ax.spines[["top", "right"]].set_visible(False)
+    style.open_grid(ax)
     style.label_axes(ax, across, up)
     if len(rules) > 1 or any(diverged) or isinstance(models, Mapping):
         style.legend(ax, entries)

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 
 from rosenblatt.model.regression import FittedRegression
 from rosenblatt.plot import style
-from rosenblatt.plot.ranks import GUIDE
 
 MOST_DOTS = 5_000
 
@@ -17,7 +16,7 @@ def predictions(model: object, ax: Axes | None = None) -> Axes:
     fitted, predicted, true = _held_out(model)
     ax, name = _dots(ax, predicted, true), style.short(fitted.score_name())
     ends = [min(predicted.min(), true.min()), max(predicted.max(), true.max())]
-    style.line(ax, ends, ends, 0, **GUIDE)
+    style.line(ax, ends, ends, 0, **style.GUIDE)
     style.label_axes(ax, f"predicted {name}", f"actual {name}")
     return ax
 
@@ -25,13 +24,11 @@ def predictions(model: object, ax: Axes | None = None) -> Axes:
 def residuals(model: object, ax: Axes | None = None) -> Axes:
     """Draw the same rows' errors against their predictions, with the 90% interval."""
     fitted, predicted, true = _held_out(model)
-    ax, across = (
-        _dots(ax, predicted, true - predicted),
-        np.linspace(predicted.min(), predicted.max(), 200),
-    )
+    ax = _dots(ax, predicted, true - predicted)
+    across = np.linspace(predicted.min(), predicted.max(), 200)
     low, high = fitted.interval.around(across)
     ax.fill_between(across, low - across, high - across, color=style.colour(1), alpha=0.2, lw=0)
-    style.line(ax, across[[0, -1]], [0, 0], 0, **GUIDE)
+    style.line(ax, across[[0, -1]], [0, 0], 0, **style.GUIDE)
     style.label_axes(ax, f"predicted {style.short(fitted.score_name())}", "actual − predicted")
     return ax
 
@@ -51,6 +48,5 @@ def _dots(ax: Axes | None, across: np.ndarray, up: np.ndarray) -> Axes:
     for axis, values in (ax.xaxis, across), (ax.yaxis, up):
         if np.ptp(values) > max(1e4, np.abs(values).max() / 10):  # Three digits tell ticks apart.
             axis.set_major_formatter(style.brief)
-    ax.grid(alpha=0.25)
-    ax.spines[["top", "right"]].set_visible(False)
+    style.open_grid(ax)
     return ax

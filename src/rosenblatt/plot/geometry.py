@@ -30,9 +30,7 @@ class Box:
     @classmethod
     def around_most(cls, points: np.ndarray, codes: np.ndarray) -> Box:
         """A box round the points, less the few so far out that the rest would be flattened."""
-        complete = ~np.isnan(points).any(axis=1)
-        if not complete.any():
-            raise ValueError("No row has a value for every feature to be drawn.")
+        complete = complete_rows(points)
         points, codes = points[complete], codes[complete]
         tail = np.clip(3 / len(points), 0.02, 0.15)  # In a small table, one row is a large share.
         core = list(np.quantile(points, [tail, 1 - tail], axis=0, method="nearest"))
@@ -67,6 +65,12 @@ class Regions:
         gap = np.full((1, 2), np.nan)
         pieces = [piece for border in self.borders for piece in (gap, border)][1:]
         return np.concatenate(pieces).T if pieces else np.empty((2, 0))
+
+
+def complete_rows(points: np.ndarray) -> np.ndarray:
+    if not (complete := ~np.isnan(points).any(axis=1)).any():
+        raise ValueError("No row has a value for every feature to be drawn.")
+    return complete
 
 
 def for_each_class(scores: np.ndarray) -> np.ndarray:

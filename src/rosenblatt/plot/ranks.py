@@ -15,7 +15,6 @@ from rosenblatt.plot import style
 from rosenblatt.ranking import Ranking
 
 Results: TypeAlias = Evaluation | Mapping[str, Evaluation]
-GUIDE = {"color": "#888888", "linestyle": "--", "linewidth": 1.0, "marker": ""}
 
 
 def roc(results: Results, ax: Axes | None = None) -> Axes:
@@ -33,7 +32,7 @@ def roc(results: Results, ax: Axes | None = None) -> Axes:
         return f"AUC {ranking.auc:.3f}"
 
     ax, positive = _each(results, ax, draw)
-    style.line(ax, [0, 1], [0, 1], 0, **GUIDE)
+    style.line(ax, [0, 1], [0, 1], 0, **style.GUIDE)
     style.label_axes(ax, f"other rows taken for {positive}", f"{positive} found (recall)")
     return ax
 
@@ -47,7 +46,7 @@ def precision_recall(results: Results, ax: Axes | None = None) -> Axes:
         recalls = ranking.flagged[1] / positives
         style.line(ax, recalls, precisions, code, marker="", drawstyle="steps-pre", clip_on=False)
         if not code:
-            style.line(ax, [0, 1], [positives / (others + positives)] * 2, 0, **GUIDE)
+            style.line(ax, [0, 1], [positives / (others + positives)] * 2, 0, **style.GUIDE)
         if result.confusion[:, yes].any():
             style.line(ax, result.recall[yes], result.precision[yes], code, clip_on=False)
         return f"average precision {ranking.average_precision:.3f}"
@@ -61,18 +60,18 @@ def calibration(results: Results, ax: Axes | None = None) -> Axes:
     """Draw how often rows are positive against their probability, with 95% intervals."""
 
     def draw(ax: Axes, result: Evaluation, ranking: Ranking, code: int) -> str:
-        said, found, rows = ranking.calibration()
-        worth = rows * (result.independent_rows or result.rows) / result.rows
-        low, high = np.transpose([*map(wilson_interval, found, worth)])
-        ax.vlines(said, low, high, color=style.colour(code), alpha=0.45)
-        style.line(ax, said, found, code, markersize=4, clip_on=False)
+        predicted, observed, rows = ranking.calibration()
+        independent = rows * (result.independent_rows or result.rows) / result.rows
+        low, high = np.transpose([*map(wilson_interval, observed, independent)])
+        ax.vlines(predicted, low, high, color=style.colour(code), alpha=0.45)
+        style.line(ax, predicted, observed, code, markersize=4, clip_on=False)
         return f"log loss {result.log_loss:.3f}"
 
     ax, positive = _each(results, ax, draw)
-    style.line(ax, [0, 1], [0, 1], 0, **GUIDE)
+    style.line(ax, [0, 1], [0, 1], 0, **style.GUIDE)
     # A rare class would leave all the points in one corner.
-    reach = min(1, 1.1 * max(np.max(bars.get_segments()) for bars in ax.collections))  # type: ignore[attr-defined]
-    ax.set(xlim=(0, reach), ylim=(0, reach))
+    top = min(1, 1.1 * max(np.max(bars.get_segments()) for bars in ax.collections))  # type: ignore[attr-defined]
+    ax.set(xlim=(0, top), ylim=(0, top))
     style.label_axes(ax, f"probability given to {positive}", "share that were")
     return ax
 
@@ -94,7 +93,6 @@ def _each(
     ax.set(xlim=(0, 1), ylim=(0, 1))
     for axis in ax.xaxis, ax.yaxis:
         axis.set_major_formatter(PercentFormatter(1))
-    ax.grid(alpha=0.25)
-    ax.spines[["top", "right"]].set_visible(False)
+    style.open_grid(ax)
     style.legend(ax, entries)
     return ax, style.class_name(style.short(result.positive, 20))

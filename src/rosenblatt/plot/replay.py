@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rosenblatt.plot.data import NumericColumns, Predictor
+from rosenblatt.plot.data import CodedClassifier
 from rosenblatt.plot.geometry import UNIT_SQUARE, Box, Regions, linear_regions
+from rosenblatt.plot.numeric_columns import NumericColumns
 from rosenblatt.plot.protocols import FittedClassifier, Rows
 from rosenblatt.plot.style import short
 
@@ -31,7 +32,7 @@ class Replay:
     def __init__(
         self, model: FittedClassifier, X: Rows, y: ArrayLike, feature_names: Sequence[str] | None
     ) -> None:
-        predictor, columns = Predictor(model), NumericColumns(X, feature_names)
+        predictor, columns = CodedClassifier(model), NumericColumns(X, feature_names)
         self.trace: Mapping[str, np.ndarray] = getattr(model, "trace_", {})
         if "coef" not in self.trace:
             raise ValueError("Fit a Perceptron, Adaline or AdalineSGD with trace=True first.")

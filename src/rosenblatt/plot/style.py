@@ -28,6 +28,8 @@ MARKERS = "os^DvPX"
 # Areas by which the markers look equally heavy.
 MARKER_AREAS = (1.0, 0.82, 1.25, 0.75, 1.25, 1.3, 1.3)
 INK = "#222222"
+# A line to compare with, such as that of guessing.
+GUIDE = {"color": "#888888", "linestyle": "--", "linewidth": 1.0, "marker": ""}
 TINT = 0.14
 LONGEST_NAME = 36
 MOST_LEGEND_ENTRIES = 24
@@ -101,6 +103,12 @@ def vector(values: Iterable[float]) -> str:
 def literal(*texts: str) -> dict[str, object]:
     """Text properties that show `texts` as typed: no mathematics, and a font for every letter."""
     return {"fontfamily": families_for("".join(texts)), "parse_math": False, "usetex": False}
+
+
+def open_grid(ax: Axes) -> None:
+    """A faint grid, and no frame at the top or right."""
+    ax.grid(alpha=0.25)
+    ax.spines[["top", "right"]].set_visible(False)
 
 
 def label_axes(ax: Axes, across: str, up: str) -> None:

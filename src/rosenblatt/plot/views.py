@@ -13,13 +13,21 @@ from itertools import combinations
 import numpy as np
 from matplotlib.path import Path
 
-from rosenblatt.plot.data import DrawnRows, NumericColumns, Predictor
-from rosenblatt.plot.geometry import UNIT_SQUARE, Box, Regions, linear_regions, traced_regions
+from rosenblatt.plot.data import CodedClassifier, DrawnRows
+from rosenblatt.plot.geometry import (
+    UNIT_SQUARE,
+    Box,
+    Regions,
+    complete_rows,
+    linear_regions,
+    traced_regions,
+)
+from rosenblatt.plot.numeric_columns import NumericColumns
 from rosenblatt.plot.protocols import Rows
 from rosenblatt.plot.style import class_name, short
 
 # The share of rows that a slice must classify as the model does.
-FAITHFUL = 0.96
+LEAST_AGREEMENT = 0.96
 CANDIDATE_FEATURES = 5
 TRIAL_ROWS = 600
 MOST_SLICED_FEATURES = 64
@@ -40,7 +48,7 @@ class View:
 
 
 def choose_view(
-    predictor: Predictor,
+    predictor: CodedClassifier,
     samples: list[DrawnRows],
     features: Sequence[str | int] | None,
     names: Sequence[str] | None,
@@ -68,7 +76,7 @@ def choose_view(
             pairs = combinations(sorted(_most_discriminating(numbers, predicted)), 2)
             tried = [(part.agreement(predicted, trial), part) for part in map(sliced, pairs)]
             agreement, best = max(tried, key=lambda pair: pair[0], default=(0.0, None))
-            if best and agreement >= FAITHFUL:
+            if best and agreement >= LEAST_AGREEMENT:
                 return best.view(actual, predicted)
         except ValueError:  # The model refuses made-up rows, such as a category's code of 1.5.
             pass
@@ -99,13 +107,15 @@ class Slice:
     """
 
     def __init__(
-        self, predictor: Predictor, columns: NumericColumns, numbers: np.ndarray, shown: list[int]
+        self,
+        predictor: CodedClassifier,
+        columns: NumericColumns,
+        numbers: np.ndarray,
+        shown: list[int],
     ):
         self.predictor, self.columns, self.shown = predictor, columns, shown
         self.values = numbers[:, shown]
-        self.complete = ~np.isnan(self.values).any(axis=1)
-        if not self.complete.any():
-            raise ValueError("No row has a value for every feature to be drawn.")
+        self.complete = complete_rows(self.values)
         filled = _filled(numbers[self.complete])
         self.mean = filled.mean(axis=0)
         centred = filled - self.mean
@@ -167,7 +177,7 @@ def _in_bands(values: np.ndarray, actual: np.ndarray, n_classes: int) -> tuple[n
     return np.column_stack([values, heights]), Box(low, high)
 
 
-def _score_view(predictor: Predictor, samples: list[DrawnRows], actual: np.ndarray) -> View:
+def _score_view(predictor: CodedClassifier, samples: list[DrawnRows], actual: np.ndarray) -> View:
     parts = [predictor.scores(sample.X, sample.predicted) for sample in samples]
     scores, noun = np.concatenate([part for part, _ in parts]), parts[0][1]
     names = [class_name(short(name, 18)) for name in predictor.names]

@@ -14,35 +14,33 @@ from rosenblatt.plot import style
 MOST_LINES = 6
 # Four longer labels, such as dates, would run together on a phone.
 LONGEST_TICK = 7
-# In log-odds. No scale is shorter, so that a slight effect looks slight.
-LEAST_SCALE = 0.5
 # If nine rows in ten lie in less than this share of the range, a true scale would hide them.
 CROWDED = 0.2
 
 
 @dataclass
 class Curve:
-    """Each of the `lines` has a class's name, a colour and SVG points. Ticks and `crowds`, which
-    show where the rows are, start with their place."""
+    """Each of the `lines` has a class's name, a colour and SVG points. Ticks, and the marks of
+    the `rug` that shows where the rows are, start with their place."""
 
     lines: list[tuple[str, str, str]]
     across: list[tuple[float, str]]
     up: list[tuple[float, str]]
-    crowds: list[tuple[float, float]]
+    rug: list[tuple[float, float]]
     is_uneven: bool
 
     @classmethod
     def of(
         cls, found: ValueEffects, classes: list[str], write: Callable[[float], str], least: float
     ) -> Curve:
-        """It takes two values or more, and no gap. The scale reaches at `least` so far from 0."""
+        """It takes two values or more, and no gap. The scale covers at least ±`least`."""
         values, shares, effects = found.values, found.shares, found.effects
         low, high = values[(shares.cumsum() / shares.sum()).searchsorted([0.05, 0.95])]
         is_uneven = bool(len(values) > 3 and high - low < CROWDED * np.ptp(values))
         along = np.arange(len(values)) if is_uneven else values
         xs = 100 * (along - along[0]) / np.ptp(along)
-        reach = min(effects.min(), -least), max(effects.max(), least)
-        levels = np.array(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(*reach))
+        span = min(effects.min(), -least), max(effects.max(), least)
+        levels = np.array(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(*span))
 
         def heights(effect: np.ndarray) -> np.ndarray:
             return (100 * (levels[-1] - effect) / np.ptp(levels)).round(1)
@@ -54,23 +52,13 @@ class Curve:
 
         ticks = [(round(xs[n], 1), write(values[n])) for n in _labelled(xs)]
         codes = np.sort(np.argsort(-shares @ effects**2, kind="stable")[:MOST_LINES]).tolist()
+        up = map(style.brief, levels * (abs(levels) > 1e-9 * np.ptp(levels)))
+        marks = (20 * shares / shares.max()).round(1).tolist()
         return cls(
             [(classes[code], style.colour(code), points(code)) for code in codes],
             ticks if max(len(text) for _, text in ticks) <= LONGEST_TICK else [ticks[0], ticks[-1]],
-            [
-                *zip(
-                    heights(levels).tolist(),
-                    map(style.brief, levels * (abs(levels) > 1e-9 * np.ptp(levels))),
-                    strict=True,
-                )
-            ],
-            [
-                *zip(
-                    xs.round(1).tolist(),
-                    (20 * shares / shares.max()).round(1).tolist(),
-                    strict=True,
-                )
-            ],
+            [*zip(heights(levels).tolist(), up, strict=True)],
+            [*zip(xs.round(1).tolist(), marks, strict=True)],
             is_uneven,
         )
 

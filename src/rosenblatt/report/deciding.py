@@ -10,8 +10,8 @@ from rosenblatt import plot
 from rosenblatt.evaluation import Evaluation
 from rosenblatt.model.fitted import FittedModel
 from rosenblatt.plot.style import short
+from rosenblatt.report.accuracy import confusion_lines, loss_card, percent
 from rosenblatt.report.page import Section
-from rosenblatt.report.results import confusion_lines, loss_card, percent
 
 # Hundredths, and thousandths near the ends, where a rare class or a dear mistake puts the cut.
 THRESHOLDS = np.r_[1:10, 10:990:10, 990:1000] / 1000
@@ -22,10 +22,8 @@ SMALL = 3.8, 3.6
 def ranking(model: FittedModel, test: Evaluation | None) -> Section | None:
     if (result := model.evaluation) is None or result.auc is None:
         return None
-    section, positive = (
-        Section("ranking", "Ranking and probabilities"),
-        f"“{short(result.positive)}”",
-    )
+    section = Section("ranking", "Ranking and probabilities")
+    positive = f"“{short(result.positive)}”"
     assert result.ranking is not None
     share = percent(result.support[result.ranking.positive] / result.rows)
     section.add(

@@ -17,9 +17,9 @@ from rosenblatt.model import column_effects, explanation
 from rosenblatt.model.column_effects import ValueEffects
 from rosenblatt.model.encoded import EncodedModel
 from rosenblatt.model.fitted import FittedModel
-from rosenblatt.model.regression import FittedRegression
-from rosenblatt.plot.style import brief, class_name, number
-from rosenblatt.report.curve import LEAST_SCALE, Curve
+from rosenblatt.plot.style import class_name, number
+from rosenblatt.report.bars import EffectBar, least_scale, scaled
+from rosenblatt.report.curve import Curve
 from rosenblatt.report.page import Section
 from rosenblatt.table import Table
 
@@ -29,25 +29,8 @@ PANELS, MOST_PANELS = 6, 30
 VALUES, MOST_VALUES = 8, 50
 WORDS, MOST_WORDS = 12, 40
 EXAMPLES = 3
-
-
-@dataclass
-class EffectBar:
-    """`length` is a share of the longest bar beside it."""
-
-    name: str
-    effect: float
-    rows: int | None = None
-    remark: str = ""
-    length: float = 0.0
-    in_log_odds: bool = True
-
-    @property
-    def figure(self) -> str:
-        sign = "" if self.rows is None else "+"
-        if not self.in_log_odds:
-            return sign * (self.effect > 0) + brief(self.effect)
-        return f"{round(self.effect, 2) + 0.0:{sign}.2f}".replace("-", "−")
+# A word with less than this share of the strongest one's effect is not listed.
+NEGLIGIBLE = 0.05
 
 
 @dataclass
@@ -68,17 +51,20 @@ def effects(model: EncodedModel, table: Table) -> Section | None:
     texts = column_effects.some_texts(model, table.X) if layout.text_names else None
     columns = explanation.ranked_columns(model).rows()
     names = [name for name, strength in columns[:MOST_PANELS] if strength > 0]
-    if columns and texts is not None:
-        columns.append(
-            (" and ".join(layout.text_names), column_effects.text_strength(model, texts))
-        )
-        columns.sort(key=lambda column: -column[1])
     if columns:
         section.say(f"The columns, by how far each usually moves {score}.")
         bars = [
             EffectBar(name, x, None, _examples(name, table)) for name, x in columns[:MOST_COLUMNS]
         ]
         section.some("strengths", scaled(bars, model), COLUMNS, len(columns))
+    if columns and texts is not None:
+        # A model can learn rare words by heart, so text would head the list however useless it is.
+        bar = EffectBar("", column_effects.text_strength(model, texts))
+        section.say(
+            f"The text of {' and '.join(layout.text_names)} has a strength of "
+            f"{scaled([bar], model)[0].figure} on rows that the model has learned. On new rows it "
+            "has less, and next to none if its words seldom repeat."
+        )
     if names:
         section.add("heading", "Column by column")
         section.say(
@@ -137,16 +123,10 @@ def _number_panel(model: EncodedModel, name: str, found: ValueEffects) -> Panel:
     write = partial(_written, model.layout, name)
     if given.sum() > 2:
         classes = [str(label) for label in model.classes.tolist() or model.score_labels]
-        panel.curve = Curve.of(found.only(given), classes, write, _least_reach(model))
+        panel.curve = Curve.of(found.only(given), classes, write, least_scale(model))
         found = found.only(~given)
     panel.bars = _value_bars(model, [*map(write, found.values)], found)
     return panel
-
-
-def _least_reach(model: EncodedModel) -> float:
-    """So that an effect of nearly nothing looks flat."""
-    size = model.interval.width.item() if isinstance(model, FittedRegression) else 1.0
-    return LEAST_SCALE * (size or 1.0)
 
 
 def _written(layout: Layout, name: str, value: float) -> str:
@@ -185,8 +165,9 @@ def _class_panels(model: EncodedModel, found: pl.DataFrame) -> list[Panel]:
             )
             for code, label in zip(codes, model.classes[codes].tolist(), strict=True)
         ]
+    least = NEGLIGIBLE * np.abs(found["weight"].to_numpy()).max(initial=0)
     for title, own in sides:
-        own = own.filter(weight > 0).sort(weight, descending=True, maintain_order=True)
+        own = own.filter(weight > least).sort(weight, descending=True, maintain_order=True)
         bars = [
             EffectBar(*line)
             for line in own.select("feature", "weight", "rows").head(MOST_WORDS).rows()
@@ -194,14 +175,6 @@ def _class_panels(model: EncodedModel, found: pl.DataFrame) -> list[Panel]:
         if bars:
             panels.append(Panel(title, bars=scaled(bars, model), shown=WORDS))
     return panels
-
-
-def scaled(bars: list[EffectBar], model: EncodedModel) -> list[EffectBar]:
-    longest = max([_least_reach(model), *(abs(bar.effect) for bar in bars)])
-    for bar in bars:
-        bar.length = round(abs(bar.effect) / longest, 3)
-        bar.in_log_odds = bool(len(model.classes))
-    return bars
 
 
 def _examples(name: str, table: Table) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -15,8 +15,8 @@ from rosenblatt.model.explanation import contributions
 from rosenblatt.model.fitted import FittedModel
 from rosenblatt.model.regression import FittedRegression
 from rosenblatt.regression_errors import figure
+from rosenblatt.report.accuracy import mistaken, percent
 from rosenblatt.report.page import Section
-from rosenblatt.report.results import mistaken, percent
 from rosenblatt.table import RowStore, Table
 
 if TYPE_CHECKING:
@@ -31,19 +31,15 @@ LONGEST_CELL = 5_000
 @dataclass
 class Mistake:
     place: str
-    true: str
-    predicted: str
-    remark: str
+    verdict: str
     cells: list[tuple[str, str]]
 
 
 def worst_mistakes(model: FittedModel, store: RowStore) -> Section | None:
     if (held := model.held_out) is None:
         return None
-    section, wrong = (
-        Section("mistakes", "The worst mistakes"),
-        np.flatnonzero(held.true != held.predicted),
-    )
+    section = Section("mistakes", "The worst mistakes")
+    wrong = np.flatnonzero(held.true != held.predicted)
     if not len(wrong):
         section.say("Every held-out row was predicted correctly.")
         return section
@@ -58,14 +54,12 @@ def worst_mistakes(model: FittedModel, store: RowStore) -> Section | None:
         headings = map(mistaken, labels, labels[::-1], map(len, by_class))
         kinds = [*zip(headings, by_class, strict=True)]
     listed = [own[: ON_REQUEST // len(kinds)] for _, own in kinds]
-    mistakes = _mistakes(
-        model,
-        store,
-        section,
-        np.concatenate(listed),
-        str,
-        lambda n: f" at {percent(held.probability[n])}",
-    )
+
+    def verdict(n: int) -> str:
+        taken = f"“{held.predicted[n]}” at {percent(held.probability[n])}"
+        return f"is “{held.true[n]}”, but was taken for {taken}"
+
+    mistakes = _mistakes(model, store, section, np.concatenate(listed), verdict)
     for (heading, own), first in zip(kinds, listed, strict=True):
         if heading:
             section.add("heading", heading)
@@ -79,11 +73,12 @@ def largest_errors(model: FittedRegression, store: RowStore) -> Section | None:
     section, errors = Section("mistakes", "The largest errors"), held.predicted - held.true
     section.say("On held-out rows. Check their values: some may be errors in the data.")
 
-    def remark(n: int) -> str:
-        return f", which is {figure(abs(errors[n]))} too {'high' if errors[n] > 0 else 'low'}"
+    def verdict(n: int) -> str:
+        miss = f"{figure(abs(errors[n]))} too {'high' if errors[n] > 0 else 'low'}"
+        return f"is {figure(held.true[n])}. The prediction, {figure(held.predicted[n])}, was {miss}"
 
     worst = np.argsort(-np.abs(errors), kind="stable")[:ON_REQUEST]
-    mistakes = _mistakes(model, store, section, worst, figure, remark)
+    mistakes = _mistakes(model, store, section, worst, verdict)
     section.some("mistakes", [mistakes[n] for n in worst], AT_FIRST, len(worst))
     return section
 
@@ -93,8 +88,7 @@ def _mistakes(
     store: RowStore,
     section: Section,
     chosen: np.ndarray,
-    write: Callable[[Any], str],
-    remark: Callable[[int], str],
+    verdict: Callable[[int], str],
 ) -> dict[int, Mistake]:
     """By their places among the held-out rows."""
     held, chosen = model.held_out, np.sort(chosen)
@@ -104,10 +98,7 @@ def _mistakes(
         which = "that weighed most in it" if model.weights else "that come first"
         section.say(f"Each shows the {MOST_COLUMNS} columns {which}.")
     found = zip(chosen, _places(table, held.rows[chosen]), _cells(model, table), strict=True)
-    return {
-        n: Mistake(place, write(held.true[n]), write(held.predicted[n]), remark(n), cells)
-        for n, place, cells in found
-    }
+    return {n: Mistake(place, verdict(n), cells) for n, place, cells in found}
 
 
 def _places(table: Table, rows: np.ndarray) -> list[str]:
@@ -150,8 +141,7 @@ def _sparse_row(model: FittedModel | FittedRegression, row: csr_array) -> str:
 
 
 def _cell(cell: str | None) -> str:
-    if cell in (None, "", "NaN"):
+    if not cell or cell == "NaN":
         return "(missing)"
-    assert cell is not None
     rest = f" … and {len(cell) - LONGEST_CELL:,} more letters" * (len(cell) > LONGEST_CELL)
     return " ".join(cell[:LONGEST_CELL].split()) + rest

@@ -110,7 +110,7 @@ class Section:
         self.add("player", player(model, Replay(model, X, y, feature_names), row_numbers))
 
 
-def render(title: str, subtitle: str, sections: Sequence[Section]) -> str:
+def render(title: str, subtitle: str, sections: Sequence[Section | None]) -> str:
     """The whole HTML. Its own policy lets it load nothing, and run no script but ours."""
     assets = files(__package__) / "assets"
     script = "".join((assets / name).read_text(encoding="utf-8") for name in SCRIPTS)
@@ -124,7 +124,7 @@ def render(title: str, subtitle: str, sections: Sequence[Section]) -> str:
     page = environment.get_template("page.html").render(
         title=title,
         subtitle=subtitle,
-        sections=sections,
+        sections=[section for section in sections if section],
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         version=__version__,

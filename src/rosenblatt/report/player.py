@@ -11,7 +11,7 @@ from typing import TypedDict
 import numpy as np
 
 from rosenblatt.plot import Replay, style
-from rosenblatt.plot.regions import left_out
+from rosenblatt.plot.layers import left_out
 from rosenblatt.plot.replay import TracedUpdate
 from rosenblatt.report.player_canvas import Canvas, marker
 from rosenblatt.report.player_sums import Line, WorkedRun

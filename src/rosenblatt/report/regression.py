@@ -8,10 +8,12 @@ from rosenblatt import plot
 from rosenblatt.model.regression import FittedRegression
 from rosenblatt.plot.style import short
 from rosenblatt.regression_errors import Errors, figure
-from rosenblatt.report.about import beyond_a_line, reading, some_rows
 from rosenblatt.report.effects import effects
 from rosenblatt.report.mistakes import largest_errors
 from rosenblatt.report.page import Section, render
+from rosenblatt.report.reading import reading
+from rosenblatt.report.sample import some_rows
+from rosenblatt.report.units import beyond_a_line
 from rosenblatt.table import RowStore
 
 
@@ -35,7 +37,7 @@ def regression_page(
     ]
     name = f"“{short(model.layout.label, 60)}”" if model.layout.label else "a number"
     subtitle = f"Predicts {name}. Trained on {model.n_rows:,} rows."
-    return render(title, subtitle, [section for section in sections if section])
+    return render(title, subtitle, sections)
 
 
 def _errors(anchor: str, title: str, errors: Errors | None) -> Section | None:

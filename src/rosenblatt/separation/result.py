@@ -67,16 +67,18 @@ class Separability:
                 f"meets the hull of {_listed(self.witness.negative_rows)}, counting from 0."
             )
         if self.margin is None or self.margin_limit is None or self.mistake_bound is None:
-            return (
-                f"{sides}: undecided. Hashable gap between them is too thin to tell from rounding."
-            )
+            return f"{sides}: undecided. Any gap between them is too thin to tell from rounding."
         margin = f"The largest margin is {self.margin:.4g}"
         if self.margin_limit > self.margin * (1 + _SAME_MARGIN):
             margin = f"The largest margin is between {self.margin:.4g} and {self.margin_limit:.4g}"
         # Mistakes are whole, and a bound of 117 may be computed as 116.99999999.
         bound = np.floor(self.mistake_bound * (1 + 1e-9))
         mistakes = f"{bound:,.0f}" if bound < 1e12 else f"{bound:.3g}"
-        return f"{sides}: separable. {margin}, so a perceptron makes at most {mistakes} mistakes."
+        radius = self.margin * self.mistake_bound**0.5
+        return (
+            f"{sides}: separable. {margin}, so a perceptron makes at most {mistakes} mistakes. "
+            f"That is (R / margin)², with R = {radius:.4g}."
+        )
 
 
 def _listed(rows: np.ndarray) -> str:
