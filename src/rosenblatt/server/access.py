@@ -4,6 +4,7 @@ import hmac
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from http import HTTPStatus
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 
@@ -30,7 +31,7 @@ class Access:
             raise DataError(
                 f"The token needs {SHORTEST_TOKEN} or more ASCII characters, and no spaces."
             )
-        if self.host.is_loopback:
+        if self._is_local:
             return
         if self.token is None:
             raise DataError(
@@ -54,12 +55,14 @@ class Access:
         elif not _LOCAL_HOST.fullmatch(headers.get(b"host", b"localhost")):
             raise Refusal(HTTPStatus.FORBIDDEN, "With no token, Host must name this machine.")
 
-    def admit_spamd(self, peer: tuple[str, int] | None) -> None:
-        """A client that has already gone has no address."""
-        if peer is None or not self._allows(peer[0]):
+    def admit_spamd(self, address: str) -> None:
+        if self.networks:
+            is_allowed = any(ip_address(address) in network for network in self.networks)
+        else:
+            is_allowed = self._is_local
+        if not is_allowed:
             raise Refusal(HTTPStatus.FORBIDDEN, "This address is not allowed.")
 
-    def _allows(self, address: str) -> bool:
-        if not self.networks:
-            return self.host.is_loopback
-        return any(ip_address(address) in network for network in self.networks)
+    @cached_property
+    def _is_local(self) -> bool:
+        return self.host.is_loopback

@@ -1,12 +1,10 @@
 """Starting both ports, and stopping them with nothing cut short."""
 
-import asyncio
 import os
 import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from copy import deepcopy
-from functools import partial
 from pathlib import Path
 
 import uvicorn
@@ -21,7 +19,8 @@ from rosenblatt.server.live_model import LiveModel
 from rosenblatt.server.metrics import Metrics
 from rosenblatt.server.refusals import log
 from rosenblatt.server.schemas import Lesson
-from rosenblatt.server.spamd import Spamd, SpamdConnection
+from rosenblatt.server.spamd import Spamd
+from rosenblatt.server.spamd_port import SpamdPort
 
 BACKLOG = 1_024
 
@@ -35,7 +34,7 @@ class BothPorts(uvicorn.Server):
     ) -> None:
         metrics = Metrics(lambda: live.serving.is_stale)
         self.http_socket, self.spamd_socket = http, spamd
-        self._spamd = None if spamd is None else Spamd(live, access, metrics)
+        self._spamd = spamd and SpamdPort(spamd, Spamd(live, metrics), access, metrics)
         config = uvicorn.Config(
             HttpApp(live, access, metrics),
             http=HttpConnection,
@@ -53,15 +52,14 @@ class BothPorts(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup([self.http_socket])
-        if self._spamd and self.spamd_socket:
-            server = await asyncio.get_running_loop().create_server(
-                partial(SpamdConnection, self._spamd), sock=self.spamd_socket, backlog=BACKLOG
-            )
-            self.servers.append(server)
-            log.info("Serving spamd on %s", _address(self.spamd_socket))
+        if self._spamd:
+            self._spamd.open()
+            log.info("Serving spamd on %s", _address(self._spamd.listener))
         log.info("Serving HTTP on http://%s", _address(self.http_socket))
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        if self._spamd:
+            await self._spamd.close()
         await super().shutdown()
         if self._spamd and not self.force_exit:
             await self._spamd.finish()
@@ -85,7 +83,8 @@ def opened_server(
 def _warm_up(live: LiveModel) -> None:
     snapshot = live.serving.snapshot
     if snapshot.reader.text_column:
-        message_text(b"\n\xe9t\xe9")  # Guessing a character set first loads its tables.
+        # This loads the loops, and the tables for guessing a character set.
+        message_text(b"Content-Type: text/html\n\n\xe9t\xe9")
     if live.learns:
         from rosenblatt.server.teaching import teach
 

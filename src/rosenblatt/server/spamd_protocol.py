@@ -12,6 +12,7 @@ from rosenblatt.server.verdict import REQUIRED, Judgement, marked
 JUDGED = ("CHECK", "SYMBOLS", "REPORT", "REPORT_IFSPAM", "PROCESS", "HEADERS")
 PONG = b"SPAMD/1.5 0 PONG\r\n"
 _OK = "SPAMD/1.1 0 EX_OK"
+TOLD = f"{_OK}\r\nDidSet: local\r\n\r\n".encode()
 _COMMAND = re.compile(rf"({'|'.join(JUDGED)}|TELL|PING|SKIP) SPAMC/(\d{{1,3}})\.(\d{{1,3}})\r?\n")
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 # From sysexits.h.
@@ -39,7 +40,31 @@ class SpamdHead(NamedTuple):
         return word in map(str.strip, self.headers.get(header, "").split(","))
 
 
-def head_of(data: bytes | bytearray) -> SpamdHead | None:
+class SpamdRequest:
+    """A request as far as it has come. In the end it is `whole`: a head and a body."""
+
+    def __init__(self) -> None:
+        self.data = bytearray()
+        self.head: SpamdHead | None = None
+        self.whole: tuple[SpamdHead, bytes] | None = None
+
+    def take(self, data: bytes) -> None:
+        """No bytes mean that the client has ended its writing."""
+        self.data += data
+        if not self.data:
+            raise ConnectionAbortedError  # It only looked whether the port is open.
+        if (head := self.head or _head_of(self.data)) is None:
+            if not data:
+                raise _malformed("The request's head is cut short.")
+            return
+        self.head = head
+        check_body_size(size := len(self.data) - head.size)
+        if not data or (head.length is not None and size >= head.length):
+            self.whole = head, bytes(self.data[head.size :])
+            self.data.clear()
+
+
+def _head_of(data: bytearray) -> SpamdHead | None:
     """None until all of it has come."""
     end = _END_OF_HEAD.search(data, 0, refusals.MAX_HEAD_BYTES)
     if end is None and len(data) >= refusals.MAX_HEAD_BYTES:
@@ -90,10 +115,6 @@ def is_told_spam(head: SpamdHead) -> bool:
     if head.headers.get("message-class") not in ("spam", "ham"):
         raise _malformed("Message-class must be spam or ham.")
     return head.headers["message-class"] == "spam"
-
-
-def told() -> bytes:
-    return _answer([_OK, "DidSet: local"])
 
 
 def judged(head: SpamdHead, message: bytes, judgement: Judgement) -> bytes:

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from rosenblatt import limits
-from rosenblatt.io.mail.sniff import LONGEST_SEPARATOR, SEPARATOR
+from rosenblatt.io.mail.sniff import HEAD_BYTES, LONGEST_SEPARATOR, SEPARATOR
 from rosenblatt.io.sources import check_unpacked
 
 # The zip module raises RuntimeError for a password or an unknown method.
@@ -28,8 +28,31 @@ READ_ERRORS = (
 _CHUNK_BYTES = 2**20
 
 
+class Place(NamedTuple):
+    """A file's path inside its source. `pathlib` would take longer than reading the message."""
+
+    folders: tuple[str, ...]
+    name: str
+    suffix: str
+
+    @classmethod
+    def of(cls, name: str, folders: tuple[str, ...] = ()) -> "Place":
+        stem, _, suffix = name.rpartition(".")
+        return cls(folders, name, f".{suffix.lower()}" if stem and suffix else "")
+
+    @classmethod
+    def in_archive(cls, member: str) -> "Place":
+        path = PurePosixPath(member.lstrip("/"))
+        return cls.of(path.name, path.parent.parts)
+
+    def __str__(self) -> str:
+        return "/".join([*self.folders, self.name])
+
+
 class File(NamedTuple):
-    path: PurePosixPath
+    """`size` is what a file of an archive unpacks to, and is 0 in a folder."""
+
+    path: Place
     size: int
     open: Callable[[], IO[bytes]]
 
@@ -75,14 +98,11 @@ def _folder_files(root: Path) -> Iterator[File]:
             continue
         visited.add(real)
         subfolders.sort()
-        inside = PurePosixPath(*Path(folder).relative_to(root).parts)
+        inside = Path(folder).relative_to(root).parts
         for name in sorted(names):
-            if (path := Path(folder, name)).is_file():
-                yield File(inside / name, path.stat().st_size, partial(_open, path))
-
-
-def _open(path: Path) -> IO[bytes]:
-    return path.open("rb")
+            if os.path.isfile(path := f"{folder}{os.sep}{name}"):
+                # With a size for its buffer, `open` asks the system nothing more.
+                yield File(Place.of(name, inside), 0, partial(open, path, "rb", HEAD_BYTES))
 
 
 def _raise(error: OSError) -> None:
@@ -94,7 +114,7 @@ def _tar_files(source: Path) -> Iterator[File]:
         for member in archive:
             if member.isfile():
                 opener = partial(archive.extractfile, member)
-                yield File(PurePosixPath(member.name), member.size, opener)  # type: ignore[arg-type]
+                yield File(Place.in_archive(member.name), member.size, opener)  # type: ignore[arg-type]
         # The tar module takes a damaged header for the end. A true end is a little padding, and
         # reading past it also tests a compressed stream's checksum.
         padding = archive.fileobj.read(_CHUNK_BYTES)
@@ -106,5 +126,5 @@ def _zip_files(source: Path) -> Iterator[File]:
     with zipfile.ZipFile(source) as archive:
         for member in archive.infolist():
             if not member.is_dir():
-                path = PurePosixPath(member.filename)
+                path = Place.in_archive(member.filename)
                 yield File(path, member.file_size, partial(archive.open, member))

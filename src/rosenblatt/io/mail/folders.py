@@ -4,9 +4,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from itertools import takewhile
-from pathlib import PurePosixPath
 
+from rosenblatt.io.mail.files import Place
 from rosenblatt.io.mail.sniff import MBOX_SUFFIXES
 
 _MAILDIR = ("cur", "new")
@@ -28,25 +29,30 @@ _NO_CLASS = re.compile(
 )
 
 
-def in_maildir(path: PurePosixPath) -> bool:
-    return path.parent.name in _MAILDIR
+def in_maildir(path: Place) -> bool:
+    return bool(path.folders) and path.folders[-1] in _MAILDIR
 
 
-def is_clutter(path: PurePosixPath) -> bool:
+def is_clutter(path: Place) -> bool:
     """Whether a file is hidden, half delivered, or a mail program's own bookkeeping."""
-    # Maildir++ keeps its folders under names such as .Junk.
-    visible = path.parts[-2:] if in_maildir(path) else path.parts
+    is_hidden = path.name.startswith(".") or _holds_clutter(path.folders)
+    return is_hidden or _BOOKKEEPING.fullmatch(path.name) is not None
+
+
+@lru_cache
+def _holds_clutter(folders: tuple[str, ...]) -> bool:
+    if not folders or folders[-1] in _MAILDIR:  # Maildir++ has folders such as .Junk.
+        return False
     return (
-        any(part.startswith(".") or part == "__MACOSX" for part in visible)
-        or path.parent.name == "tmp"
-        or ("Attachments" in path.parts and any(part.endswith(".mbox") for part in path.parts[:-1]))
-        or _BOOKKEEPING.fullmatch(path.name) is not None
+        any(name.startswith(".") or name == "__MACOSX" for name in folders)
+        or folders[-1] == "tmp"
+        or ("Attachments" in folders and any(name.endswith(".mbox") for name in folders))
     )
 
 
-def classes_of(paths: Sequence[PurePosixPath], packed: bool) -> list[str | None]:
+def classes_of(paths: Sequence[Place], packed: bool) -> list[str | None]:
     """The class of each message, given the file that holds it: its top folder, or its mbox."""
-    folders = [path.parts[:-1] for path in paths]
+    folders = [path.folders for path in paths]
     if packed:  # An archive may wrap everything in a folder.
         levels = takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
         depth = len(list(levels))
@@ -54,20 +60,23 @@ def classes_of(paths: Sequence[PurePosixPath], packed: bool) -> list[str | None]
     tops = {folder[0] for folder in folders if folder}
     is_maildir = all(top in _MAILDIR or top.startswith(".") for top in tops)
     loose = Counter(path for path, folder in zip(paths, folders, strict=True) if not folder)
-    mboxes = {path for path, n in loose.items() if n > 1 or path.suffix.lower() in MBOX_SUFFIXES}
+    mboxes = {path.name for path, n in loose.items() if n > 1 or path.suffix in MBOX_SUFFIXES}
     if mboxes:  # Beside them, a file such as "Junk" is an mbox that holds one message.
-        mboxes |= {path for path in loose if not path.suffix}
+        mboxes |= {path.name for path in loose if not path.suffix}
 
-    def class_of(path: PurePosixPath, folder: tuple[str, ...]) -> str | None:
+    @cache
+    def class_of(folder: tuple[str, ...], name: str) -> str | None:
         if folder and folder[0] in _MAILDIR and is_maildir:
             return "INBOX" if tops.difference(_MAILDIR) else None
         if folder and folder[0].startswith("."):
             return _class_of_folder([*map(_from_imap, folder[0][1:].split("."))], whole=True)
-        if folder:
-            return _class_of_folder([*map(_plain, folder), _plain(path.name)], whole=False)
-        return _class_of_folder([_plain(path.name)], whole=False) if path in mboxes else None
+        if folder or name in mboxes:
+            return _class_of_folder([*map(_plain, [*folder, name])], whole=False)
+        return None
 
-    return [class_of(path, folder) for path, folder in zip(paths, folders, strict=True)]
+    # Only the first two names on a path can decide its class.
+    places = zip(paths, folders, strict=True)
+    return [class_of(folder, path.name if len(folder) < 2 else "") for path, folder in places]
 
 
 def folders_without_a_class(classes: set[str]) -> set[str]:

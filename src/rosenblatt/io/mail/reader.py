@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, NamedTuple
 
 import polars as pl
@@ -15,13 +15,13 @@ from rosenblatt.columns.names import listed
 from rosenblatt.errors import DataError
 from rosenblatt.io.lines import guess_encoding
 from rosenblatt.io.mail import flags, sniff
-from rosenblatt.io.mail.files import READ_ERRORS, File, files_in, is_collection, split_mbox
+from rosenblatt.io.mail.files import READ_ERRORS, File, Place, files_in, is_collection, split_mbox
 from rosenblatt.io.mail.folders import classes_of, folders_without_a_class, in_maildir, is_clutter
 from rosenblatt.io.mail.message import check_size, message_text
+from rosenblatt.io.mail.recognising import holds_messages
 from rosenblatt.io.sources import OpenFile, opened
 from rosenblatt.table import Table
 
-_SAMPLED_FILES = 25
 _QUOTED_FROM = re.compile(rb"\n>(>*From )")
 _DELETED = "it is marked as deleted"
 
@@ -29,26 +29,11 @@ _DELETED = "it is marked as deleted"
 class _Item(NamedTuple):
     """A message or a document, or with no `text`, the `fault` for which it is left out."""
 
-    path: PurePosixPath
+    path: Place
     name: str
     text: str | None = None
     fault: str = "it is not a message"
     is_document: bool = False
-
-
-def is_mail(source: Path | bytes) -> bool:
-    """Whether `source` is for `read_mail`, judged by the first bytes of a few files."""
-    if isinstance(source, bytes):
-        return sniff.is_message("", source[: sniff.HEAD_BYTES])
-    if not (source.is_file() or source.is_dir()):
-        return False  # To look into a pipe would use it up.
-    try:
-        if is_collection(source):
-            return _holds_mail(source)
-        with opened(source) as file:
-            return sniff.is_message(file.suffix, file.head[: sniff.HEAD_BYTES])
-    except (DataError, *READ_ERRORS):
-        return False
 
 
 def read_mail(source: Path | bytes, *, labelled: bool) -> Table:
@@ -89,39 +74,17 @@ def read_mail(source: Path | bytes, *, labelled: bool) -> Table:
     )
 
 
-def _holds_mail(source: Path) -> bool:
-    messages = documents = others = size = 0
-    for file in islice((f for f in files_in(source) if not is_clutter(f.path)), _SAMPLED_FILES):
-        with file.open() as stream:
-            head = stream.read(sniff.HEAD_BYTES)
-        if _is_message(file.path, head):
-            messages += 1
-        elif sniff.is_document(file.path.suffix.lower(), head):
-            documents += 1
-        else:
-            others += 1
-        size += file.size
-        if size > limits.MAX_MESSAGE_BYTES and not source.is_dir():
-            break  # To reach a tar's next file, this one must be unpacked.
-    if messages:
-        return messages + documents >= others or messages > 1
-    return documents > max(others, 1)  # A lone text file is more likely a table.
-
-
 def _read(source: Path | bytes) -> tuple[list[_Item], list[str | None]]:
     """Everything in the source, and the class of each item that has text."""
     if isinstance(source, bytes):
-        return [_message(PurePosixPath("-"), "-", source)], []
+        return [_message(Place.of("-"), "-", source)], []
     if not is_collection(source):
         with opened(source) as file:
-            return [
-                *_messages(
-                    PurePosixPath(source.name), file.read(sniff.HEAD_BYTES), file, alone=True
-                )
-            ], []
+            head = file.read(sniff.HEAD_BYTES)
+            return [*_messages(Place.of(source.name), head, file, alone=True)], []
     files = (file for file in files_in(source) if not is_clutter(file.path))
     # An archive's order is arbitrary. The sort is stable, so an mbox keeps its own.
-    items = sorted(chain.from_iterable(map(_items, files)), key=lambda item: item.path.parts)
+    items = sorted(chain.from_iterable(map(_items, files)), key=_order)
     # Deleted messages count, since it takes several to tell an mbox from a message.
     rows = [n for n, item in enumerate(items) if item.text is not None or item.fault == _DELETED]
     names = classes_of([items[row].path for row in rows], packed=not source.is_dir())
@@ -137,6 +100,10 @@ def _read(source: Path | bytes) -> tuple[list[_Item], list[str | None]]:
     return items, [name for row, name in classes.items() if items[row].text is not None]
 
 
+def _order(item: _Item) -> tuple[str, ...]:
+    return *item.path.folders, item.path.name
+
+
 def _items(file: File) -> Iterator[_Item]:
     path, name = file.path, str(file.path)
     with file.open() as stream:
@@ -144,43 +111,33 @@ def _items(file: File) -> Iterator[_Item]:
         if in_maildir(path) and flags.is_deleted_in_maildir(path.name):
             yield _Item(path, name, fault=_DELETED)
         elif path.suffix == ".emlx":
-            raw = head + stream.read(limits.MAX_MESSAGE_BYTES)
+            raw = _whole(head, stream)
             yield (
                 _Item(path, name, fault=_DELETED)
                 if flags.is_deleted_in_emlx(raw)
                 else _message(path, name, raw)
             )
-        elif _is_message(path, head):
+        elif holds_messages(path, head):
             yield from _messages(path, head, stream)
-        elif sniff.is_binary(head) or path.suffix.lower() in sniff.TABLE_SUFFIXES:
+        elif sniff.is_binary(head) or path.suffix in sniff.TABLE_SUFFIXES:
             yield _Item(path, name)
         else:
-            yield _document(path, head + stream.read(limits.MAX_MESSAGE_BYTES))
-
-
-def _is_message(path: PurePosixPath, head: bytes) -> bool:
-    # A Maildir names its files by the time of delivery, and holds nothing but messages.
-    delivered = in_maildir(path) and path.name.partition(".")[0].isdigit()
-    suffix = path.suffix.lower()
-    if delivered and suffix not in (".txt", *sniff.TABLE_SUFFIXES):
-        return True
-    return sniff.is_message(suffix, head)
+            yield _document(path, _whole(head, stream))
 
 
 def _messages(
-    path: PurePosixPath, head: bytes, rest: IO[bytes] | OpenFile, alone: bool = False
+    path: Place, head: bytes, rest: IO[bytes] | OpenFile, alone: bool = False
 ) -> Iterator[_Item]:
     """The messages of a file, one or an mbox. A message given `alone` is read even if deleted."""
-    suffix = path.suffix.lower()
-    if not head and suffix in sniff.MBOX_SUFFIXES:
+    if not head and path.suffix in sniff.MBOX_SUFFIXES:
         return
-    head = head.removeprefix(codecs.BOM_UTF8).lstrip()
-    if suffix == ".eml" or in_maildir(path) or not head.startswith(b"From "):
-        yield _message(path, str(path), head + rest.read(limits.MAX_MESSAGE_BYTES))
+    start = head.removeprefix(codecs.BOM_UTF8).lstrip()
+    if path.suffix == ".eml" or in_maildir(path) or not start.startswith(b"From "):
+        yield _message(path, str(path), _whole(head, rest))
         return
     # Old Mac programs end lines with CR alone.
-    ends = bytes.maketrans(b"\r", b"\n") if b"\n" not in head else None
-    raws = split_mbox(head.translate(ends), lambda size: rest.read(size).translate(ends))
+    ends = bytes.maketrans(b"\r", b"\n") if b"\n" not in start else None
+    raws = split_mbox(start.translate(ends), lambda size: rest.read(size).translate(ends))
     first = list(islice(raws, 2))
     for number, raw in enumerate(chain(first, raws), 1):
         name = f"{path}#{number}" if len(first) > 1 else str(path)
@@ -190,14 +147,19 @@ def _messages(
             yield _message(path, name, _QUOTED_FROM.sub(rb"\n\1", raw))
 
 
-def _message(path: PurePosixPath, name: str, raw: bytes) -> _Item:
+def _whole(head: bytes, rest: IO[bytes] | OpenFile) -> bytes:
+    """Up to a little past the limit. Asking for that much is slow, even where there is no more."""
+    return head if len(head) < sniff.HEAD_BYTES else head + rest.read(limits.MAX_MESSAGE_BYTES)
+
+
+def _message(path: Place, name: str, raw: bytes) -> _Item:
     try:
         return _Item(path, name, message_text(raw))
     except DataError as error:
         return _Item(path, name, fault=str(error))
 
 
-def _document(path: PurePosixPath, raw: bytes) -> _Item:
+def _document(path: Place, raw: bytes) -> _Item:
     try:
         check_size(len(raw))
     except DataError as error:
