@@ -12,9 +12,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from rosenblatt.features.hashing import fragments, hash_text, hash_texts
+from rosenblatt.features.hashing import hash_text, hash_texts
 from rosenblatt.features.text import TEXT_WIDTHS
 from rosenblatt.features.text_folding import HIGH_START, LOW_END, folding_table
+from rosenblatt.features.text_fragments import fragments
 
 SAMPLES = [
     "WINNER!! Claim your £900 prize: call 09061701461 now",
@@ -205,6 +206,7 @@ FUZZ = """
 import random
 import numpy as np
 from rosenblatt.features import hashing as text
+from rosenblatt.features.text_fragments import fragments
 
 rng = random.Random(0)
 every = [*map(chr, range(0x110000))]
@@ -218,7 +220,7 @@ for case in cases:
     indices, values = text.hash_text(case)
     assert len(indices) == 0 or abs(np.square(values, dtype=float).sum() - 1) < 1e-5
 for case in cases[-3000::10]:
-    text.fragments(case)
+    fragments(case)
 text.hash_texts(cases).check_format(full_check=True)
 """
 

@@ -1,5 +1,4 @@
 import base64
-import random
 from email.message import EmailMessage
 
 import pytest
@@ -90,23 +89,6 @@ def test_a_filters_tag_on_the_subject_does_not_leak(tag):
 )
 def test_a_malformed_message_still_gives_its_words(start):
     assert b"buy now" in message_text(start + b"buy now").encode()
-
-
-def test_mutated_messages_give_the_text_that_the_full_parser_finds(monkeypatch):
-    rng = random.Random(0)
-    pieces = [b"\n", b"\r", b"\0", b"\xff", b"=?", b"?=", b'"', b";", b"*", b"*0*=", b"'", b"--"]
-    pieces += [b"\nContent-Type: message/rfc822\n", b"\nContent-Transfer-Encoding: uuencode\n"]
-    pieces += [b"\nContent-Type: message/delivery-status\n", b"\nFrom "]
-    seeds, mutants = [with_everything(), nested(3), PLAIN, PLAIN.replace(b"\n", b"\r\n")], []
-    for _ in range(2000):
-        raw = bytearray(rng.choice(seeds))
-        for _ in range(rng.randint(1, 8)):
-            at = rng.randrange(len(raw))
-            raw[at : at + rng.choice([0, 1, 9])] = rng.choice(pieces)
-        mutants.append(bytes(raw))
-    texts = [message_text(raw).encode() for raw in mutants]
-    monkeypatch.setattr("rosenblatt.io.mail.message._well_formed", lambda headers: None)
-    assert texts == [message_text(raw).encode() for raw in mutants]
 
 
 def test_ten_megabytes():

@@ -162,8 +162,8 @@ def test_the_rules_for_other_hosts(host):
         with pytest.raises(DataError, match=words):
             access.check(with_spamd=True)
     (access := Access(host, TOKEN, networks)).check(with_spamd=True)
-    access.admit_spamd(("192.0.2.7", 1))
-    for peer in ("198.51.100.7", 1), ("2001:db8::1", 1), None:
+    access.admit_spamd("192.0.2.7")
+    for peer in "198.51.100.7", "2001:db8::1":
         with pytest.raises(Refusal):
             access.admit_spamd(peer)
 

@@ -45,10 +45,10 @@ class Text(Transform[TextSummary]):
 
     def __init__(self, layout: Layout, buckets: np.ndarray) -> None:
         # Only now, so that a model of a table loads no compiler.
-        from rosenblatt.features import hashing
+        from rosenblatt.features import hashing, text_loops
 
         self.layout, self.size = layout, len(buckets)
-        self._hash_text, self._renumber = hashing.hash_text, hashing.renumber
+        self._hash_text, self._renumber = hashing.hash_text, text_loops.renumber
         self._width = TEXT_WIDTHS[layout.text_feature_set]
         self._places = np.full(self._width * len(layout.text_names), -1, np.int32)
         self._places[buckets] = np.arange(len(buckets))
@@ -68,7 +68,7 @@ class Text(Transform[TextSummary]):
     def summarise(layout: Layout, columns: Columns) -> TextSummary | None:
         if columns.texts is None:
             return None
-        from rosenblatt.features.hashing import count_to_two
+        from rosenblatt.features.text_loops import count_to_two
 
         count_to_two(columns.texts.indices, occurs := np.zeros(columns.texts.shape[1], np.uint8))
         return TextSummary(occurs, len(columns) * len(layout.text_names), columns.texts.nnz)
@@ -87,7 +87,7 @@ class Text(Transform[TextSummary]):
         self.size = self._renumber(buckets, values, self._places, self.size)
 
     def encode(self, columns: Columns, n_jobs: int | None, warn: bool) -> csr_array:
-        from rosenblatt.features.hashing import known_features
+        from rosenblatt.features.text_loops import known_features
 
         texts = columns.texts
         assert texts is not None
@@ -116,7 +116,7 @@ class Text(Transform[TextSummary]):
     def contributions(
         self, cells: Mapping[str, str | None], row: SparseRow, weights: np.ndarray
     ) -> Iterator[Contribution]:
-        from rosenblatt.features.hashing import fragments
+        from rosenblatt.features.text_fragments import fragments
 
         for n, name in enumerate(self.layout.text_names):
             found = fragments(cells[name] or "", self.layout.text_feature_set)
@@ -135,6 +135,6 @@ class Text(Transform[TextSummary]):
     def from_document(cls, layout: Layout, node: Node) -> Self:
         buckets = node.array("buckets", np.int32, None, least=0)
         width = TEXT_WIDTHS[layout.text_feature_set] * len(layout.text_names)
-        fits = len(buckets) and buckets.max() < width
-        require(fits and len(np.unique(buckets)) == len(buckets), "the buckets do not fit the text")
+        fits = len(buckets) and buckets.max() < width and np.diff(np.sort(buckets)).all()
+        require(fits, "the buckets do not fit the text")
         return cls(layout, buckets)

@@ -27,11 +27,8 @@ class Exchange:
     """`answer` is None until there is one, and is then the part that has yet to be sent."""
 
     def __init__(self, connection: socket.socket) -> None:
-        self.connection, self.request, self.started = (
-            connection,
-            SpamdRequest(),
-            time.perf_counter(),
-        )
+        self.connection, self.started = connection, time.perf_counter()
+        self.request = SpamdRequest()
         self.answer: bytes | None = None
         self.status, self.is_admitted = HTTPStatus.OK, False
 

@@ -26,7 +26,7 @@ _SIZES = np.array([*map(len, HEADERS)])
 _ENVELOPE = np.frombuffer(b"From ", np.uint8)
 _LOWER = np.frombuffer(bytes(range(256)).lower(), np.uint8)
 _IS_SPACE = np.array([chr(byte).isspace() for byte in range(128)] + [False] * 128)
-_TAB, _LF, _CR, _ESCAPE, _SPACE, _COLON, _EQUALS, _QUERY, _TILDE = b"\t\n\r\x1b :=?~"
+_TAB, _LF, _CR, _ESCAPE, _SPACE, _COLON, _EQUALS, _QUERY, _A, _Z, _TILDE = b"\t\n\r\x1b :=?az~"
 _RAW = ord(RAW)
 
 
@@ -91,10 +91,11 @@ def _write(raw: bytes, rank: int, start: int, stop: int, text: np.ndarray, size:
 @inlined()
 def _name_and_value(raw: bytes, at: int, end: int) -> tuple[int, int]:
     """Where a line's name ends and its value begins, which is -1 if it is no header."""
+    is_word = _A <= _LOWER[raw[at]] <= _Z
     while at < end and _SPACE < raw[at] <= _TILDE and raw[at] != _COLON:
         at += 1
     name_end = at
-    while at < end and raw[at] == _SPACE:
+    while is_word and at < end and raw[at] == _SPACE:  # As in "Subject : a".
         at += 1
     if at == end or raw[at] != _COLON:
         return name_end, -1
@@ -126,7 +127,7 @@ def _is_envelope(raw: bytes, at: int, end: int) -> bool:
 
 @inlined()
 def _ends_line(byte: int) -> bool:
-    return byte <= _CR and (byte == _LF or byte == _CR)  # noqa: SIM109
+    return (byte == _LF) | (byte == _CR)
 
 
 @inlined()

@@ -55,11 +55,12 @@ def _strip_markup(page: bytearray) -> int:
             if not end:
                 continue
             at, page[size - 1] = end, _BLANK
-            size -= stage == _UNSEEN or stage == _INLINE_TAGS
             if stage == _LINKS:
                 for source in range(first, last):
                     page[size], size = page[source], size + 1
                 page[size], size = _BLANK, size + 1
+            elif stage != _TAGS:
+                size -= 1
         stop = size
     return stop
 

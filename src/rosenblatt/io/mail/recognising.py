@@ -20,10 +20,11 @@ def is_mail(source: Path | bytes) -> bool:
     if not (source.is_file() or source.is_dir()):
         return False  # To look into a pipe would use it up.
     try:
-        if is_collection(source):
-            return _holds_mail(source)
-        with opened(source) as file:
-            return sniff.is_message(file.suffix, file.head[: sniff.HEAD_BYTES])
+        if source.is_file():
+            with opened(source) as file:
+                if sniff.is_message(file.suffix, file.head[: sniff.HEAD_BYTES]):
+                    return True
+        return is_collection(source) and _holds_mail(source)
     except (DataError, *READ_ERRORS):
         return False
 
