@@ -1,27 +1,11 @@
 import base64
-from email.message import EmailMessage
 
 import pytest
+from mails import PLAIN, nested, with_everything
 
 from rosenblatt import limits
 from rosenblatt.errors import DataError
 from rosenblatt.io.mail import message_text
-
-PLAIN = b"From: ann@example.com\nSubject: Lunch\n\nAt noon?\n"
-
-
-def nested(depth):
-    level = b"Content-Type: multipart/mixed; boundary=b%d\n\n--b%d\n"
-    return b"".join(level % (i, i) for i in range(depth)) + b"\ncore\n"
-
-
-def with_everything():
-    message = EmailMessage()
-    message["Subject"], message["From"] = "Grüße 你好", "Zoë <zoe@example.com>"
-    message.set_content("Déjà vu", charset="latin-1", cte="quoted-printable")
-    message.add_alternative("<p>便宜</p>", subtype="html", charset="gb2312", cte="base64")
-    message.add_attachment(b"SECRET", "application", "zip", filename="invoice.zip")
-    return bytes(message)
 
 
 def test_headers_then_body():

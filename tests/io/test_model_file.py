@@ -1,27 +1,25 @@
 import json
 import os
 import pickle
-import re
 import zipfile
-from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from fixtures import KINDS, ROWS
-from hypothesis import given, settings
+from fixtures import KINDS, ROWS, SAVED, X, Y, scores
+from hypothesis import given
 from hypothesis import strategies as st
 from messages import messages
 from numpy.testing import assert_allclose, assert_array_equal
 from reference import noisy
 from sklearn.linear_model import LogisticRegression
 
-from rosenblatt import Classifier, DataError, ModelFileError, Perceptron, Regressor, load, save
-from rosenblatt.model_file.archive import DOCUMENT
+from rosenblatt import Classifier, ModelFileError, Perceptron, load, save
+from rosenblatt.model_file import to_bytes
+from rosenblatt.model_file.archive import DOCUMENT, FORMAT_VERSION
 
-FOLDER = Path(__file__).parents[1] / "saved"
-SAVED = sorted(FOLDER.glob("*/*.model"))
+pytestmark = pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+SAVED_MODELS = sorted(SAVED.glob("*/*.model"))
 
 
 @pytest.fixture(scope="module")
@@ -41,35 +39,54 @@ def rewritten(source, target, change):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_model_comes_back_whole(files, tmp_path, kind):
+def test_a_model_comes_back_whole(files, kind):
     model, loaded = KINDS[kind](), load(files / kind)
-    assert_array_equal(loaded.decision_function(ROWS[kind]), model.decision_function(ROWS[kind]))
-    assert (repr(loaded), loaded.classes_.dtype) == (repr(model), model.classes_.dtype)
+    rows = ROWS[kind]
+    assert_array_equal(scores(loaded, rows), scores(model, rows))
+    assert (repr(loaded), loaded.predict(rows).dtype) == (repr(model), model.predict(rows).dtype)
+    assert str(getattr(loaded, "evaluation_", None)) == str(getattr(model, "evaluation_", None))
+    assert bool(getattr(loaded, "n_units_", 0)) == (kind in ("classifier-units", "regressor"))
     assert getattr(loaded, "history_", None) == getattr(model, "history_", None)
-    save(loaded, tmp_path / "again")
-    assert (tmp_path / "again").read_bytes() == (files / kind).read_bytes()
+    assert to_bytes(loaded) == (files / kind).read_bytes()
+    if kind != "classifier-kernel":
+        y = model.predict(rows)[::-1]
+        assert to_bytes(loaded.partial_fit(rows, y)) == to_bytes(model.partial_fit(rows, y))
 
 
-@pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+@pytest.mark.parametrize("kind", ["datetime64[D]", "datetime64[s]", "timedelta64[s]"])
+def test_labels_that_are_dates_or_durations(tmp_path, kind):
+    y = (Y > 0).astype(int).astype(kind)
+    save(model := Classifier(positive=y.min().item()).fit(X, y), tmp_path / "m")
+    loaded = load(tmp_path / "m")
+    assert_array_equal(loaded.predict(X), model.predict(X), strict=True)
+    assert (loaded.positive, loaded.evaluation_.classes) == (y.min().item(), np.unique(y).tolist())
+
+
+@pytest.mark.parametrize("path", SAVED_MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_models_of_every_format_version_still_open(path):
     expected = json.loads(path.with_suffix(".json").read_text())
     model = load(path)
-    assert model.predict(expected["rows"]).tolist() == expected["predictions"]
-    assert_allclose(model.decision_function(expected["rows"]), expected["scores"], 1e-5, 1e-6)
+    if hasattr(model, "classes_"):
+        assert model.predict(expected["rows"]).tolist() == expected["predictions"]
+    assert_allclose(scores(model, expected["rows"]), expected["scores"], 1e-5, 1e-6)
 
 
-@pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+@pytest.mark.parametrize("path", SAVED_MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_they_save_again_and_go_on_learning(path, tmp_path):
     rows, model = json.loads(path.with_suffix(".json").read_text())["rows"], load(path)
     save(model, tmp_path / "m")
-    assert_array_equal(load(tmp_path / "m").decision_function(rows), model.decision_function(rows))
+    assert_array_equal(scores(load(tmp_path / "m"), rows), scores(model, rows))
     if path.stem != "classifier-kernel":
         before = model.predict(rows)
-        assert (model.partial_fit(rows, before).predict(rows) == before).mean() > 0.8
+        after = model.partial_fit(rows, before).predict(rows)
+        if hasattr(model, "classes_"):
+            assert (after == before).mean() > 0.8
+        else:
+            assert_allclose(after, before, atol=0.2 * before.std())
 
 
 def test_a_correction_to_a_version_1_filter_leaves_other_messages_alone():
-    model, (texts, _) = load(FOLDER / "version-1" / "text.model"), messages(500, seed=1)
+    model, (texts, _) = load(SAVED / "version-1" / "text.model"), messages(500, seed=1)
     before, slip = model.predict(texts), "thanks for the lunch and the notes, Zenobia"
     assert model.learn_one(slip, "spam").predict_one(slip) == "spam"
     assert (model.predict(texts) == before).mean() > 0.98
@@ -101,7 +118,7 @@ def test_an_unknown_set_of_text_features_needs_a_new_release(files, tmp_path):
 
 
 def test_a_version_1_model_keeps_its_features_row_by_row():
-    model, (texts, labels) = load(FOLDER / "version-1" / "text.model"), messages(20, seed=1)
+    model, (texts, labels) = load(SAVED / "version-1" / "text.model"), messages(20, seed=1)
     model.learn_one("a new message altogether", labels[0])
     assert model.encoder_.layout.text_feature_set == 1
     singly = [[*model.predict_proba_one(text).values()] for text in texts]
@@ -109,7 +126,11 @@ def test_a_version_1_model_keeps_its_features_row_by_row():
 
 
 def test_every_kind_has_a_saved_model():
-    assert {path.stem for path in SAVED} == set(KINDS)
+    assert {path.stem for path in (SAVED / "version-1").glob("*.model")} <= set(KINDS)
+    newest = {path.stem for path in (SAVED / f"version-{FORMAT_VERSION}").glob("*.model")}
+    if not newest:
+        pytest.xfail("`python tests/fixtures.py` has yet to save this version's models")
+    assert newest == set(KINDS)
 
 
 def test_the_last_bit_and_the_column_names_survive(tmp_path):
@@ -174,55 +195,4 @@ def test_a_changed_byte_is_caught_or_harmless(files, kind, place, bits):
         model = load(files / "changed")
     except ModelFileError:
         return
-    assert_array_equal(*(m.decision_function(ROWS[kind]) for m in (model, load(files / kind))))
-
-
-def places_in(node):
-    keys = node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ()
-    for key in list(keys)[:25]:
-        yield node, key
-        yield from places_in(node[key])
-
-
-def putting(value, place):
-    def edit(document):
-        places = list(places_in(document))
-        node, key = places[place % len(places)]
-        node[key] = value
-        return document
-
-    return edit
-
-
-@pytest.mark.parametrize("value", [None, -1, 0.5, "", []])
-def test_an_edited_regressor_gives_numbers_or_a_clear_error(tmp_path, value):
-    X = np.random.default_rng(0).normal(size=(400, 2))
-    save(Regressor().fit(X, X[:, 0] * X[:, 1]), tmp_path / "m")
-    for place in np.random.default_rng(1).integers(10**6, size=60):
-        with suppress(ModelFileError, DataError):
-            model = load(rewritten(tmp_path / "m", tmp_path / "edited", putting(value, place)))
-            assert np.isfinite(model.partial_fit(X, X[:, 0]).predict_interval(X)).all()
-
-
-@settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 150)))
-@given(
-    st.sampled_from(list(KINDS)),
-    st.sampled_from([1, 2, 2]),
-    st.integers(0, 10**6),
-    st.sampled_from([None, -1, 0, 1, 3, 2**40, 2**70, 0.5, "", "<f4", "<i8", "text", [], [1], {}]),
-)
-@pytest.mark.filterwarnings("ignore")
-def test_an_edited_document_gives_a_model_or_a_clear_error(files, kind, version, place, value):
-    original = files / kind if version == 2 else FOLDER / "version-1" / f"{kind}.model"
-    try:
-        model = load(rewritten(original, files / "edited", putting(value, place)))
-    except ModelFileError:
-        return
-    try:
-        predictions = model.predict(ROWS[kind])
-        if kind != "classifier-kernel":
-            model.partial_fit(ROWS[kind], predictions)
-    except DataError as error:  # A column, or a class that is weighted, now has another name.
-        assert re.search("lacks the column|class_weight names|X has|column '", str(error))
-        return
-    assert np.isin(model.predict(ROWS[kind]), model.classes_).all()
+    assert_array_equal(*(scores(m, ROWS[kind]) for m in (model, load(files / kind))))

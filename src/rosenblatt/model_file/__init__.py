@@ -16,8 +16,6 @@ from rosenblatt.model.predictor import BareRule
 from rosenblatt.model.regression import FittedRegression
 from rosenblatt.model_file import classifier, regressor, undo
 from rosenblatt.model_file.archive import is_archive, packed, unpacked
-from rosenblatt.model_file.classifier import classifier_document, classifier_from
-from rosenblatt.model_file.regressor import regressor_document, regressor_from
 
 if TYPE_CHECKING:
     from rosenblatt.rules.base import Rule
@@ -70,9 +68,9 @@ def plain(model: Any) -> Plain:
 
 def to_bytes(model: Any) -> bytes:
     if isinstance(model := plain(model), FittedModel):
-        return packed(classifier_document(model))
+        return packed(classifier.classifier_document(model))
     if isinstance(model, FittedRegression):
-        return packed(regressor_document(model))
+        return packed(regressor.regressor_document(model))
     from rosenblatt.model_file.rules import rule_document
 
     return packed(rule_document(model))
@@ -89,9 +87,9 @@ def _model_from(document: Node) -> Plain:
         document = migrated(document)
     require(document.has("prediction"), "it holds no fitted model")
     if (kind := document.get("kind", str)) == classifier.KIND:
-        return classifier_from(document)
+        return classifier.classifier_from(document)
     if kind == regressor.KIND:
-        return regressor_from(document)
+        return regressor.regressor_from(document)
     from rosenblatt.model_file.rules import rule_from
 
     return rule_from(document)

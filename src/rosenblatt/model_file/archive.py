@@ -7,6 +7,7 @@ import math
 import re
 import zipfile
 from collections.abc import Callable
+from datetime import date, timedelta
 from io import BytesIO
 from typing import Any, TypeVar
 
@@ -42,6 +43,9 @@ def packed(document: dict[str, object]) -> bytes:
     def plain(value: object) -> object:
         if isinstance(value, np.generic):
             return value.item()
+        if isinstance(value, date | timedelta):  # A label, for which JSON has no type.
+            kind = np.timedelta64 if isinstance(value, timedelta) else np.datetime64
+            return _array_node(np.array(kind(value)), blobs)  # type: ignore[arg-type]
         if isinstance(value, np.ndarray):
             return _array_node(value, blobs)
         raise ModelFileError(f"A model file cannot hold a {type(value).__name__}.")
@@ -85,6 +89,7 @@ def unpacked(data: bytes, path: PathLike, build: Callable[[Node], T]) -> T:
             document = _Reader(archive).document()
         if (version := document.get("format_version", int)) > FORMAT_VERSION:
             raise too_new(f"{path} has format version {version}")
+        require(version, "there is no format version 0")
         return build(document)
     except ModelFileError:
         raise
@@ -130,7 +135,7 @@ class _Reader:
             places = np.flatnonzero(np.unpackbits(mask, count=size).view(bool))
             values, filled = np.zeros(size, values.dtype), values
             values[places] = filled.reshape(len(places))
-        return values.reshape(shape)
+        return values.item() if dtype.kind in "mM" and not shape else values.reshape(shape)
 
 
 def too_new(what: str) -> ModelFileError:

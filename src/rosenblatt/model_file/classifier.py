@@ -20,6 +20,7 @@ from rosenblatt.model_file.encoded import (
 )
 from rosenblatt.model_file.evaluation import evaluation_document, evaluation_from
 from rosenblatt.model_file.shared import (
+    EVALUATIONS,
     classes_from,
     labels_document,
     losses_from,
@@ -28,7 +29,6 @@ from rosenblatt.model_file.shared import (
 )
 
 KIND = "classifier"
-_EVALUATIONS = "evaluation", "line_evaluation"
 
 
 def classifier_document(model: FittedModel) -> dict[str, object]:
@@ -50,7 +50,7 @@ def classifier_document(model: FittedModel) -> dict[str, object]:
         (prediction if weights is None else record)["rule"] = _rule_document(model.rule)
     if settings["learner"] is not None:
         settings["learner"] = _rule_document(settings["learner"])
-    for name in _EVALUATIONS:
+    for name in EVALUATIONS:
         if (evaluation := getattr(model, name)) is not None:
             record[name] = evaluation_document(evaluation)
     parts = {"prediction": prediction, "learning": learning, "record": record}
@@ -87,7 +87,7 @@ def classifier_from(node: Node) -> FittedModel:
             "the rule does not fit",
         )
     model.losses = losses_from(record)
-    for name in filter(record.has, _EVALUATIONS):
+    for name in filter(record.has, EVALUATIONS):
         setattr(model, name, evaluation_from(record.child(name)))
     return model
 

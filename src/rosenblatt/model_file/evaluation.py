@@ -12,11 +12,10 @@ _PLAIN = "classes", "confusion", "method", "log_loss", "independent_rows", "key"
 def evaluation_document(evaluation: Evaluation) -> dict[str, object]:
     document = {name: getattr(evaluation, name) for name in _PLAIN}
     if ranking := evaluation.ranking:
-        counted = np.vstack([ranking.levels, ranking.counts]).astype(np.int32)
         document["ranking"] = {
             "positive": ranking.positive,
-            "levels": counted[0],
-            "counts": counted[1:],
+            "levels": ranking.levels.astype(np.int32),
+            "counts": ranking.counts.astype(np.int32),
         }
     if evaluation.independent_labels:
         document["independent_labels"] = evaluation.independent_labels

@@ -17,11 +17,10 @@ from rosenblatt.model_file.encoded import (
     weights_document,
     weights_from,
 )
-from rosenblatt.model_file.shared import settings_document, settings_from
+from rosenblatt.model_file.shared import EVALUATIONS, settings_document, settings_from
 from rosenblatt.regression_errors import Errors
 
 KIND = "regressor"
-_EVALUATIONS = "evaluation", "line_evaluation"
 
 
 def regressor_document(model: FittedRegression) -> dict[str, object]:
@@ -33,7 +32,7 @@ def regressor_document(model: FittedRegression) -> dict[str, object]:
         "settings": settings_document(settings),
         "prediction": encoder_document(model.encoder) | prediction,
         "learning": {**learning, "mean": model.mean, "rows": model.rows},
-        "record": {name: asdict(each) for name in _EVALUATIONS if (each := getattr(model, name))},
+        "record": {name: asdict(each) for name in EVALUATIONS if (each := getattr(model, name))},
     }
 
 
@@ -45,7 +44,7 @@ def regressor_from(node: Node) -> FittedRegression:
     mean, rows = learning.get("mean", float), learning.get("rows", int)
     require(isfinite(mean) and rows > 0, "the targets' mean is malformed")
     model = FittedRegression(options, encoder, weights, interval, mean, rows)
-    for name in filter(record.has, _EVALUATIONS):
+    for name in filter(record.has, EVALUATIONS):
         setattr(model, name, _errors_from(record.child(name)))
     return model
 

@@ -11,6 +11,8 @@ from rosenblatt.document import Node, require
 from rosenblatt.errors import ModelFileError
 from rosenblatt.limits import MAX_CLASSES
 
+EVALUATIONS = "evaluation", "line_evaluation"
+
 
 def settings_document(settings: Mapping[str, object]) -> dict[str, object]:
     document = dict(settings)
@@ -31,6 +33,8 @@ def settings_from(node: Node, names: Collection[str]) -> dict[str, Any]:
     settings = {name: value for name, value in node.fields.items() if name in names and value != []}
     if isinstance(settings.get("class_weight"), list):
         settings["class_weight"] = dict(settings["class_weight"])
+    if isinstance(settings.get("costs"), list):
+        settings["costs"] = tuple(settings["costs"])
     return settings
 
 
