@@ -30,6 +30,10 @@ def started(*arguments):
             process.terminate()
 
 
+def serving(path, *flags):
+    return started("-m", "rosenblatt", "serve", path, "--port", 0, *flags)
+
+
 def cpu_seconds(process):
     return sum(process.cpu_times()[:2])
 
@@ -46,10 +50,8 @@ def _length(head):
 
 def http_times(port, requests, connections=1):
     """The seconds for each round, in which every connection has one request in flight."""
-    sockets, times = (
-        [socket.create_connection((LOOPBACK, port), 30) for _ in range(connections)],
-        [],
-    )
+    sockets = [socket.create_connection((LOOPBACK, port), 30) for _ in range(connections)]
+    times = []
     for first in range(0, len(requests) - connections + 1, connections):
         start = time.perf_counter()
         for n, each in enumerate(sockets):
@@ -65,17 +67,18 @@ def http_times(port, requests, connections=1):
     return times
 
 
-def check_all(port, messages, in_flight=8):
-    """Each message through spamd's CHECK, on a connection of its own. Returns the spam found."""
+def check_all(port, files, in_flight=8):
+    """Each file through spamd's CHECK, on a connection of its own. Returns the spam found."""
     waiting, spam = [], 0
-    for n, message in enumerate([*messages, *[None] * in_flight]):
-        if message is not None:
+    for n, file in enumerate([*files, *[None] * in_flight]):
+        if file is not None:
+            message = file.read_bytes()
             waiting.append(connection := socket.socket())
             connection.connect((LOOPBACK, port))
             connection.sendall(
                 b"CHECK SPAMC/1.5\r\nContent-length: %d\r\n\r\n%b" % (len(message), message)
             )
-        if n >= in_flight:
+        if n >= in_flight - 1 and waiting:
             with waiting.pop(0) as connection:
                 answer = connection.recv(1_024)
             assert answer.startswith(b"SPAMD/1.1 0"), answer

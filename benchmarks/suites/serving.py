@@ -1,11 +1,6 @@
-"""`rosenblatt serve` beside bogofilter and FastAPI, and under a long mixed load."""
+"""`rosenblatt serve` beside FastAPI, and under a long mixed load."""
 
 import asyncio
-import os
-import resource
-import shutil
-import subprocess
-import tarfile
 import tempfile
 import time
 from pathlib import Path
@@ -20,15 +15,14 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import rosenblatt
 from benchmarks import peer_scripts
 from benchmarks.clients import (
-    LOOPBACK,
     Conversation,
-    check_all,
     cpu_seconds,
     http_times,
     post,
+    serving,
     started,
 )
-from benchmarks.measure import DATA, Timing, seconds
+from benchmarks.measure import DATA, Timing
 
 PEER = "FastAPI + scikit-learn"
 CLIENTS, REQUESTS = 50, 100_000
@@ -36,58 +30,9 @@ CLIENTS, REQUESTS = 50, 100_000
 CORRECTING, BAD = 500, 20
 
 
-def serving(path, *flags):
-    return started("-m", "rosenblatt", "serve", path, "--port", 0, *flags)
-
-
-def trained(source, path):
-    table = rosenblatt.read(source)
-    rosenblatt.save(rosenblatt.Classifier().fit(table.X, table.y), path)
-    return table
-
-
-def whole_process(command, message):
-    files = [(0, str(message), os.O_RDONLY), (1, os.devnull, os.O_WRONLY)]
-    actions = [(os.POSIX_SPAWN_OPEN, *file, 0) for file in files]
-    start = time.perf_counter()
-    _, status = os.waitpid(
-        os.posix_spawnp(command[0], command, os.environ, file_actions=actions), 0
-    )
-    assert os.waitstatus_to_exitcode(status) in (0, 1, 2), command
-    return time.perf_counter() - start
-
-
-def mail(folder):
-    with tarfile.open(DATA / "spamassassin_sample.tar.gz") as archive:
-        archive.extractall(folder / "mail", filter="data")
-    trained(folder / "mail", model := folder / "mail.model")
-    bogofilter, files = ["bogofilter", "-d", str(folder)], sorted(folder.glob("mail/*/*"))
-    for flag, name in ("-s", "spam"), ("-n", "ham"):
-        subprocess.run([*bogofilter, flag, "-B", *folder.glob(f"mail/{name}/*")], check=True)
-    messages = [file.read_bytes() for file in files]
-    with serving(model, "--spamd-port", 0) as (server, spamd_port, _):
-        spamc = ["spamc", "-d", LOOPBACK, "-p", str(spamd_port), "-x"]
-        for job, flags, their_flags in ("checked", ["-c"], []), ("marked", [], ["-p"]):
-            commands = spamc + flags, bogofilter + their_flags
-            times = [[whole_process(command, file) for command in commands] for file in files[::5]]
-            ours, theirs = np.median(times, axis=0)
-            yield Timing(f"one message {job} by spamc, whole process", ours, "bogofilter", theirs)
-
-        def bulk():
-            before = resource.getrusage(resource.RUSAGE_CHILDREN)
-            subprocess.run([*bogofilter, "-t", "-B", *files], stdout=subprocess.DEVNULL)
-            return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
-
-        ours, theirs = seconds(lambda: check_all(spamd_port, messages)), seconds(bulk)
-        before = cpu_seconds(server)
-        check_all(spamd_port, messages)
-        rates = f"{len(files) / ours:,.0f} against {len(files) / theirs:,.0f} a second"
-        remark = f"{rates}; CPU {cpu_seconds(server) - before:.2f} s against {bulk():.2f} s"
-        yield Timing(f"{len(files):,} messages over spamd", ours, "bogofilter -B", theirs, remark)
-
-
 def one_row(folder):
-    table = trained(DATA / "adult.data", model := folder / "adult.model")
+    table = rosenblatt.read(DATA / "adult.data")
+    rosenblatt.save(rosenblatt.Classifier().fit(table.X, table.y), model := folder / "adult.model")
     columns = make_column_transformer(
         (StandardScaler(), make_column_selector(dtype_include="number")),
         remainder=OneHotEncoder(handle_unknown="ignore"),
@@ -186,9 +131,5 @@ def run():
         yield "Set ROSENBLATT_DATA to run this."
         return
     with tempfile.TemporaryDirectory() as folder:
-        if shutil.which("spamc") and shutil.which("bogofilter"):
-            yield from mail(Path(folder))
-        else:
-            yield "The mail figures need spamc and bogofilter.\n"
         yield from one_row(Path(folder))
         yield from mixed_load(Path(folder))

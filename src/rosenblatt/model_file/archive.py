@@ -44,8 +44,7 @@ def packed(document: dict[str, object]) -> bytes:
         if isinstance(value, np.generic):
             return value.item()
         if isinstance(value, date | timedelta):  # A label, for which JSON has no type.
-            kind = np.timedelta64 if isinstance(value, timedelta) else np.datetime64
-            return _array_node(np.array(kind(value)), blobs)  # type: ignore[arg-type]
+            value = np.array(value, "m8" if isinstance(value, timedelta) else "M8")
         if isinstance(value, np.ndarray):
             return _array_node(value, blobs)
         raise ModelFileError(f"A model file cannot hold a {type(value).__name__}.")

@@ -34,14 +34,12 @@ class RowReader:
         self._places = {name: place for place, name in enumerate(self.names)}
         self._folded = {*map(fold, self.used)}
         self.text_column = schema.text_column
-        self._is_text = not isinstance(model, BareRule) and model.layout.text_names == [
-            self.text_column
-        ]
         if isinstance(model, BareRule):
-            self._is_bare, self._takes_new_keys = True, False
+            self._is_bare, self._is_text, self._takes_new_keys = True, False, False
             self._is_matrix = not hasattr(model.rule, "feature_names_in_")
         else:
             self._is_bare, self._is_matrix = False, model.layout.from_sparse
+            self._is_text = model.layout.text_names == [self.text_column]
             self._takes_new_keys = model.layout.from_dicts and not model.has_fixed_keys
 
     def single(self, row: JsonRow) -> str | Cells | None:

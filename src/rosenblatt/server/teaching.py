@@ -38,9 +38,9 @@ def teach(model: AnyPredictor, lesson: Lesson) -> AnyReceipt:
         _, errors = update_regression(model, dataset, model.options)
         return RegressionReceipt(errors.rows, errors.rmse)
     if isinstance(model, BareRule) and not len(model.classes):
-        misses = model.predict(X) - (y := as_targets(lesson.labels, len(lesson.rows)))
+        errors = model.errors_on(X, y := as_targets(lesson.labels, len(lesson.rows)))
         model.rule.partial_fit(model.features(X), y)
-        return RegressionReceipt(len(y), float(np.sqrt(np.mean(misses**2))))
+        return RegressionReceipt(errors.rows, errors.rmse)
     return _teach_classes(model, X, lesson)
 
 

@@ -101,8 +101,11 @@ def _folder_files(root: Path) -> Iterator[File]:
         inside = Path(folder).relative_to(root).parts
         for name in sorted(names):
             if os.path.isfile(path := f"{folder}{os.sep}{name}"):
-                # With a size for its buffer, `open` asks the system nothing more.
-                yield File(Place.of(name, inside), 0, partial(open, path, "rb", HEAD_BYTES))
+                yield File(Place.of(name, inside), 0, partial(_open, path))
+
+
+def _open(path: str) -> IO[bytes]:
+    return open(path, "rb", HEAD_BYTES)  # Given its buffer's size, it asks the system less.
 
 
 def _raise(error: OSError) -> None:

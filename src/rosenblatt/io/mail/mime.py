@@ -5,7 +5,7 @@ every line in Python, so here it only reads parameters and decodes bodies.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from email.message import Message
 from itertools import count
 
@@ -17,13 +17,16 @@ Span = tuple[int, int]
 _TYPE, _ENCODING = f"\n{RAW}content-type: ", f"\n{RAW}content-transfer-encoding: "
 _NOT_ENCODED = ("", "7bit", "8bit")
 _WORD = re.compile(r"[\w-]+", re.A)
-_LOST_SEMICOLON = re.compile(r"^\s*([\w-]+/[\w.+-]+)\s+(?=\w+=)", re.A)
+_LOST_SEMICOLON = re.compile(r"\s*+([\w-]++/[\w.+-]++)\s++(?=\w+=)", re.A)
 _AFTER_BOUNDARY = re.compile(rb"(--)?[ \t]*+([^\r\n]*+)(?:\r\n?|\n)?")
 _BLOCK = re.compile(rb"(?:[^\r\n]++(?:\r\n?|\n|\Z))++")
 
 
 class Part:
-    """A message or one of its parts, in raw[start:stop]. `head` is as `read_head` gives it."""
+    """A message or one of its parts, in raw[start:stop]. `head` is as `read_head` gives it.
+
+    All the parts of a message draw on the same `numbers`. `kind` is the type if none is declared.
+    """
 
     __slots__ = "_body", "_raw", "content_type", "head", "is_broken", "kind", "parts"
 
@@ -66,10 +69,11 @@ class Part:
         return rest.partition("\n")[0] if found else None
 
     def _find_parts(self, numbers: Iterator[int], depth: int) -> None:
-        if self.kind == "message/delivery-status":
+        spans: Iterable[Span] = [self._body]
+        if self.kind == "message/delivery-status":  # Blocks of headers.
             spans = (block.span() for block in _BLOCK.finditer(self._raw, *self._body))
-        else:
-            spans = self._between_boundaries() if self.kind.startswith("multi") else [self._body]
+        elif self.kind.startswith("multipart/"):
+            spans = self._between_boundaries()
         kind = "message/rfc822" if self.kind == "multipart/digest" else "text/plain"
         for span in spans:
             if depth > limits.MAX_MIME_DEPTH:
@@ -101,7 +105,7 @@ class Part:
 
 
 def strict_type(value: str) -> str:
-    return _LOST_SEMICOLON.sub(r"\1; ", value) if _LOST_SEMICOLON.match(value) else value
+    return f"{lost[1]}; {value[lost.end() :]}" if (lost := _LOST_SEMICOLON.match(value)) else value
 
 
 def strict_encoding(value: str) -> str:
