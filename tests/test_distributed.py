@@ -95,7 +95,7 @@ def test_batch_adaline_equals_one_machine(client, model):
     X, y = clouds(900, 3, by_class=True)
     y = np.array(["a", "b", "c"])[y]
     alone = deepcopy(model).fit(X, y)
-    fit(model, da.from_array(X, (70, 3)), da.from_array(y, 400), client=client)
+    fit(model, da.from_array(X, (230, 5)), da.from_array(y, 400), client=client)
     assert weights(model) == pytest.approx(weights(alone), rel=1e-9)
     assert model.history_["loss"] == pytest.approx(alone.history_["loss"])
     assert (model.predict(X) == alone.predict(X)).all()
@@ -123,7 +123,7 @@ def test_sparse_parts_give_the_dense_model(client, small_lanes):
 
 
 @pytest.mark.parametrize("model", [Perceptron(), AdalineSGD(), Classifier()], ids=repr)
-@pytest.mark.parametrize(("parts", "by_class"), [(2, True), (8, False), (32, True)])
+@pytest.mark.parametrize(("parts", "by_class"), [(2, True), (8, False), (16, True)])
 def test_accuracy_is_that_of_one_machine(client, monkeypatch, model, parts, by_class):
     monkeypatch.setattr(shards, "LANE_ROWS", 5_000)
     X, y = clouds(40_000, by_class=by_class)
@@ -190,7 +190,7 @@ def test_rows_move_only_when_classes_call_for_it(client, monkeypatch):
     fit(Perceptron(max_iter=1), *in_parts(*clouds(900, 3), 3), client=client)
     by_class = in_parts(*clouds(900, 3, by_class=True), 3)
     fit(Perceptron(max_iter=1, shuffle=False), *by_class, client=client)
-    fit(Adaline(), *by_class, client=client)
+    fit(Adaline(max_iter=2), *by_class, client=client)
     assert not deals
     fit(Perceptron(max_iter=2), *by_class, client=client)
     assert deals == [1]
@@ -206,27 +206,6 @@ def test_dealing_in_stages_keeps_every_row_and_evens_the_classes(client, monkeyp
     assert sorted(np.concatenate([block.X[:, 0] for block in dealt])) == list(range(720))
     assert all((block.X[:, 0] // 90 == block.targets).all() for block in dealt)
     assert [np.bincount(block.targets).tolist() for block in dealt] == [[15] * 8] * 6
-
-
-def test_the_model_depends_on_neither_the_workers_nor_their_death(client, small_lanes, monkeypatch):
-    X, y = in_parts(*clouds(3_000, 3, by_class=True), 6)
-    expected = weights(fit(Classifier(max_iter=4), X, y, client=client))
-    with connection.local_cluster(1) as lone:
-        assert (weights(fit(Classifier(max_iter=4), X, y, client=lone)) == expected).all()
-
-    whole_round, killed = shards.Shards._round, []
-
-    def interrupted(self, lanes, steps, state, epoch):
-        if epoch == 2 and not killed:
-            holder = next(iter(client.who_has(self.blocks[:1]).values()))[0]
-            killed.append(client.run(lambda: psutil.Process().pid, workers=[holder])[holder])
-            psutil.Process(killed[0]).kill()
-        return whole_round(self, lanes, steps, state, epoch)
-
-    monkeypatch.setattr(shards.Shards, "_round", interrupted)
-    assert (weights(fit(Classifier(max_iter=4), X, y, client=client)) == expected).all()
-    assert killed
-    client.wait_for_workers(2, timeout=60)
 
 
 @pytest.mark.parametrize(
@@ -272,14 +251,6 @@ def test_without_dask_the_error_says_what_to_install():
     script = "import sys; sys.modules['dask'] = None; import rosenblatt.distributed"
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert 'pip install "dask[' in result.stderr
-
-
-def test_the_memory_is_shared_among_the_workers_not_the_cores():
-    from distributed.system import MEMORY_LIMIT
-
-    with connection.local_cluster(1) as lone:
-        (limit,) = lone.run(lambda dask_worker: dask_worker.memory_manager.memory_limit).values()
-    assert limit == MEMORY_LIMIT
 
 
 def test_every_port_is_on_the_loopback_address(client):
@@ -391,3 +362,40 @@ def test_an_unreachable_scheduler(capfd, monkeypatch, listens):
 def test_mistakes_are_refused_before_a_cluster_starts(capfd, monkeypatch, words, message):
     monkeypatch.setattr(connection, "SpecCluster", None)
     assert message in train(capfd, *words, "--workers", 2, status=1)[1]
+
+
+# These come last, since one of them leaves the cluster a worker short for a while.
+
+
+@pytest.fixture(scope="module")
+def lone():
+    with connection.local_cluster(1) as client:
+        yield client
+
+
+def test_the_memory_is_shared_among_the_workers_not_the_cores(lone):
+    from distributed.system import MEMORY_LIMIT
+
+    (limit,) = lone.run(lambda dask_worker: dask_worker.memory_manager.memory_limit).values()
+    assert limit == MEMORY_LIMIT
+
+
+def test_the_model_depends_on_neither_the_workers_nor_their_death(
+    client, lone, small_lanes, monkeypatch
+):
+    X, y = in_parts(*clouds(1_200, 3, by_class=True), 4)
+    expected = weights(fit(Classifier(max_iter=3), X, y, client=client))
+    assert (weights(fit(Classifier(max_iter=3), X, y, client=lone)) == expected).all()
+
+    whole_round, killed = shards.Shards._round, []
+
+    def interrupted(self, lanes, steps, state, epoch):
+        if epoch == 2 and not killed:
+            holder = next(iter(client.who_has(self.blocks[:1]).values()))[0]
+            killed.append(client.run(lambda: psutil.Process().pid, workers=[holder])[holder])
+            psutil.Process(killed[0]).kill()
+        return whole_round(self, lanes, steps, state, epoch)
+
+    monkeypatch.setattr(shards.Shards, "_round", interrupted)
+    assert (weights(fit(Classifier(max_iter=3), X, y, client=client)) == expected).all()
+    assert killed

@@ -28,7 +28,7 @@ from rosenblatt import (
     read,
     save,
 )
-from rosenblatt.features.numbers import NumberSummary
+from rosenblatt.features.number_summary import NumberSummary
 
 
 def customers(n_rows=600, seed=0):

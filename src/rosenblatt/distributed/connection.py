@@ -30,7 +30,8 @@ def local_cluster(workers: int) -> Iterator[Client]:
     # Dask opens an HTTP port even with no dashboard, so that is bound too, and serves nothing.
     private = {"host": LOOPBACK, "dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
     routes = {f"distributed.{node}.http.routes": () for node in ("scheduler", "worker")}
-    with _silence(), dask.config.set(routes), TemporaryDirectory(prefix="rosenblatt-") as folder:
+    config = routes | {"distributed.worker.profile.enabled": False}  # Only a dashboard shows it.
+    with _silence(), dask.config.set(config), TemporaryDirectory(prefix="rosenblatt-") as folder:
         options = {
             **private,
             "nthreads": 1,

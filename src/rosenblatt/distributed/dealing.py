@@ -29,27 +29,27 @@ def deal(client: Client, blocks: Sequence[Future], count: int) -> list[Future]:
     """About `count` blocks, each with an equal share of every class. An empty one is None."""
     if len(blocks) <= WIDEST_EXCHANGE:
         return _exchange(client, blocks, count)
-    groups, hands = -(-len(blocks) // WIDEST_EXCHANGE), min(count, WIDEST_EXCHANGE)
-    stage = [_exchange(client, blocks[group::groups], hands) for group in range(groups)]
+    groups, shares = -(-len(blocks) // WIDEST_EXCHANGE), min(count, WIDEST_EXCHANGE)
+    stage = [_exchange(client, blocks[group::groups], shares) for group in range(groups)]
     return [
         block
         for across in zip(*stage, strict=True)
-        for block in deal(client, across, count // hands)
+        for block in deal(client, across, count // shares)
     ]
 
 
 def _exchange(client: Client, blocks: Sequence[Future], count: int) -> list[Future]:
     cut = client.map(_cut, blocks, range(len(blocks)), count=count, pure=False)
-    hands = [client.map(getitem, cut, [hand] * len(cut), pure=False) for hand in range(count)]
-    return client.map(_joined, hands, pure=False)
+    shares = [client.map(getitem, cut, [share] * len(cut), pure=False) for share in range(count)]
+    return client.map(_joined, shares, pure=False)
 
 
 def _cut(block: Block | None, first: int, count: int) -> list[Block | None]:
     if block is None:
         return [None] * count
     by_class = block.rows[np.argsort(block.targets[block.rows], kind="stable")]
-    hands = (np.sort(by_class[(first + hand) % count :: count]) for hand in range(count))
-    return [block.take(rows) if len(rows) else None for rows in hands]
+    shares = (np.sort(by_class[(first + share) % count :: count]) for share in range(count))
+    return [block.take(rows) if len(rows) else None for rows in shares]
 
 
 def _joined(pieces: list[Block | None]) -> Block | None:

@@ -28,7 +28,7 @@ PIECES = 2**20
 
 
 @dataclass
-class Account:
+class ReadingSummary:
     """What a user should hear of the reading."""
 
     notes: tuple[str, ...] = ()
@@ -40,7 +40,7 @@ class Account:
 @dataclass
 class Parsed:
     parts: list[Part[Input]]
-    account: Account
+    summary: ReadingSummary
 
     def __sizeof__(self) -> int:
         return sum(map(sizeof, self.parts))
@@ -48,7 +48,7 @@ class Parsed:
 
 def read_files(
     files: Files, client: Client, progress: Progress, is_numeric: Callable[[Table], bool]
-) -> tuple[Dataset[Part[Input]], Account]:
+) -> tuple[Dataset[Part[Input]], ReadingSummary]:
     """`is_numeric` is shown the first rows, and says whether their labels are."""
     sources = sources_of(files.source, files.options)
     how = sources, files.source, files.label, LARGEST_BLOCK, files.options
@@ -56,25 +56,27 @@ def read_files(
     reading: dict[str, Any] = {"plan": shared(client, plan), "pure": False}
     numeric = is_numeric(client.submit(_first_labels, sources, **reading).result())
     parsed = client.map(_parse, sources, range(len(sources)), numeric=numeric, **reading)
-    accounts, rows = [], 0
-    for future in client.map(attrgetter("account"), parsed, pure=False):
-        accounts.append(future.result())
-        rows += accounts[-1].rows
-        progress("Reading", rows, len(accounts) / len(sources))
+    summaries, rows = [], 0
+    for future in client.map(attrgetter("summary"), parsed, pure=False):
+        summaries.append(future.result())
+        rows += summaries[-1].rows
+        progress("Reading", rows, len(summaries) / len(sources))
     workers = list(client.nthreads())
     # With fewer files than workers, the pieces move, so that every worker has some.
     homes = cycle(workers if len(sources) < len(workers) else [None])
     pieces = []
-    for file, account in zip(parsed, accounts, strict=True):
-        for place in range(account.pieces):
+    for file, summary in zip(parsed, summaries, strict=True):
+        for place in range(summary.pieces):
             home = next(homes)
             options = {"workers": home, "allow_other_workers": bool(home), "pure": False}
             pieces.append(client.submit(_piece, file, place, **options))
     dataset: Dataset[Part[Input]] = DaskDataset(client, pieces, progress)
     if changes := respellings(dataset.total(_label_counts), plan):
         dataset = dataset.map(_respelled, changes)
-    notes = tuple(note for account in accounts for note in account.notes)
-    return dataset, Account(notes, sum(each.unlabelled for each in accounts), rows, len(pieces))
+    notes = tuple(note for summary in summaries for note in summary.notes)
+    return dataset, ReadingSummary(
+        notes, sum(each.unlabelled for each in summaries), rows, len(pieces)
+    )
 
 
 def _first_labels(sources: list[str], plan: SharedPlan) -> Table:
@@ -83,16 +85,16 @@ def _first_labels(sources: list[str], plan: SharedPlan) -> Table:
 
 
 def _parse(source: str, index: int, numeric: bool, plan: SharedPlan) -> Parsed:
-    parts, account = [], Account()
+    parts, summary = [], ReadingSummary()
     for table in plan.tables(source):
         kept = labelled(table)
-        account.notes += table.notes
-        account.rows += len(table)
-        account.unlabelled += len(table) - len(kept)
+        summary.notes += table.notes
+        summary.rows += len(table)
+        summary.unlabelled += len(table) - len(kept)
         if len(kept):
-            parts.append(part_of_table(kept, index * PIECES + account.pieces, numeric))
-            account.pieces += 1
-    return Parsed(parts, account)
+            parts.append(part_of_table(kept, index * PIECES + summary.pieces, numeric))
+            summary.pieces += 1
+    return Parsed(parts, summary)
 
 
 def _piece(parsed: Parsed, place: int) -> Part[Input]:

@@ -23,7 +23,8 @@ from rosenblatt.engine.block import Block, Features
 from rosenblatt.errors import DataError
 from rosenblatt.parameters import check_parameters
 from rosenblatt.training import fit as training
-from rosenblatt.training.dataset import Census, Part, no_progress, part_of
+from rosenblatt.training.census import Census
+from rosenblatt.training.dataset import Part, no_progress, part_of
 
 if TYPE_CHECKING:
     from rosenblatt.rules.linear_classifier import LinearClassifier

@@ -17,13 +17,7 @@ from rosenblatt.columns.names import column_names, find, listed
 from rosenblatt.columns.raw_cells import GAPS
 from rosenblatt.errors import DataError
 from rosenblatt.io.block import RawBlock, Request, counting
-from rosenblatt.io.header import (
-    find_start,
-    given_headings,
-    header_note,
-    index_columns,
-    is_row_of_units,
-)
+from rosenblatt.io.header import find_start, given_headings, header_note, index_columns
 from rosenblatt.io.sources import HEAD_BYTES, OpenFile, as_file, check_unpacked, library_errors
 
 Cell = int | float | str | bool | time | date | timedelta | None
@@ -48,12 +42,7 @@ def read_excel(file: OpenFile, request: Request) -> Iterator[RawBlock]:
     if not numbers:
         return
     head = [[*map(_as_text, rows[n])] for n in numbers]
-    start, header = find_start(head, sheet.width, request)
-    units = (
-        header
-        and len(head) > start + 2
-        and is_row_of_units(head[start + 1], head[start + 2 :], request)
-    )
+    start, header, units = find_start(head, sheet.width, request)
     first = numbers[start + units] + header
     headings = head[start] if header else given_headings(sheet.width, request)
     names = column_names(headings, file.name)

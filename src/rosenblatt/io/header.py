@@ -38,8 +38,15 @@ def expected_names(request: Request) -> set[str]:
     return {fold(name) for name in names} - {""}
 
 
-def find_start(rows: Rows, width: int, request: Request) -> tuple[int, bool]:
-    """The index of the table's first row among rows that are not blank, and if it is a header."""
+def find_start(rows: Rows, width: int, request: Request) -> tuple[int, bool, bool]:
+    """The index of the table's first row among rows that are not blank; whether that is a header;
+    and whether a row of units follows it."""
+    start, header = _first_row(rows, width, request)
+    body = rows[start + 2 :]
+    return start, header, header and bool(body) and _is_row_of_units(rows[start + 1], body, request)
+
+
+def _first_row(rows: Rows, width: int, request: Request) -> tuple[int, bool]:
     options, expected = request.options, expected_names(request)
     classes = {label_key(name) for name in request.like.classes} if request.like else set()
 
@@ -79,7 +86,7 @@ def find_start(rows: Rows, width: int, request: Request) -> tuple[int, bool]:
     return start, weight > 0
 
 
-def is_row_of_units(row: Sequence[str], body: Rows, request: Request) -> bool:
+def _is_row_of_units(row: Sequence[str], body: Rows, request: Request) -> bool:
     """Whether the row below a header describes the columns of numbers, and holds no number."""
     body = [row_ends(cells) for cells in body[:50] if len(cells) == len(row)]
     words = []

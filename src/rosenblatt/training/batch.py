@@ -15,8 +15,8 @@ from rosenblatt.limits import check_weight_count
 from rosenblatt.model.encoded import EncodedModel
 from rosenblatt.model.options import Options
 from rosenblatt.threads import CALL_WORK
+from rosenblatt.training.census import Census
 from rosenblatt.training.dataset import (
-    Census,
     Dataset,
     MemoryDataset,
     Part,

@@ -59,12 +59,12 @@ def calibrate(
     totals = np.bincount(rows.codes, rows.weights, n_classes)
     weights = rows.weights * (rows.shares / np.where(totals > 0, totals, 1))[rows.codes]
     weights *= rows.independent / weights.sum()
-    doubt = 1 / (rows.independent + 2)
+    smoothing = 1 / (rows.independent + 2)
     targets = np.where(
-        np.arange(n_classes)[:, None] == rows.codes, 1 - doubt, doubt / (n_classes - 1)
+        np.arange(n_classes)[:, None] == rows.codes, 1 - smoothing, smoothing / (n_classes - 1)
     )
-    firmness = OFFSET_SPREAD**-2 if are_log_odds else 1e-3
-    loss = _Loss(evidence / unit, prior, targets, weights, firmness)
+    precision = OFFSET_SPREAD**-2 if are_log_odds else 1e-3
+    loss = _Loss(evidence / unit, prior, targets, weights, precision)
     start = np.zeros(1 + n_classes * (moves and n_classes <= MOST_OFFSETS))
     start[0] = near.scale * unit if near else min(unit, 2.0) * are_log_odds
     found, curvature = loss.least(start)
@@ -92,7 +92,7 @@ class _Loss:
     prior: np.ndarray
     targets: np.ndarray
     weights: np.ndarray
-    firmness: float
+    precision: float
 
     def least(self, point: np.ndarray, fixed: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """The best point that keeps the first `fixed` numbers, and the curvature near it."""
@@ -123,9 +123,9 @@ class _Loss:
         slope[0] = np.einsum("kn,kn->n", errors, evidence) @ weights
         curvature[0, 0] += np.einsum("kn,kn,kn->n", chances, spread, spread) @ weights
         if len(offsets):
-            slope[1:] = errors @ weights + self.firmness * offsets
+            slope[1:] = errors @ weights + self.precision * offsets
             curvature[0, 1:] = curvature[1:, 0] = (chances * spread) @ weights
             curvature[1:, 1:] = (
-                np.diag(chances @ weights + self.firmness) - (chances * weights) @ chances.T
+                np.diag(chances @ weights + self.precision) - (chances * weights) @ chances.T
             )
-        return float(loss + self.firmness * (offsets @ offsets) / 2), slope, curvature
+        return float(loss + self.precision * (offsets @ offsets) / 2), slope, curvature

@@ -15,10 +15,10 @@ from rosenblatt.model.encoded import HeldOut
 from rosenblatt.model.log_odds import Calibration, decisions, probabilities
 from rosenblatt.model.options import Options
 from rosenblatt.training.calibration import MOST_OFFSETS, Scored, calibrate
+from rosenblatt.training.effective_size import independent_rows, independent_rows_of_groups
 from rosenblatt.training.folds import Sample
 from rosenblatt.training.learners import is_linear
 from rosenblatt.training.losses import LogLoss
-from rosenblatt.training.repeats import independent_rows, independent_rows_of_groups
 from rosenblatt.training.validation import Measured, Validation
 
 # A kernel scores rows slowly, so it is shown only about this many of those that it has seen.

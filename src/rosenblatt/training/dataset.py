@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 
@@ -15,22 +15,17 @@ from rosenblatt.columns.inputs import Input, standard_input
 from rosenblatt.columns.labels import (
     SAMPLED_LABELS,
     as_sample_weights,
-    check_classes,
     codes_among,
     encode_labels,
-    sorted_classes,
     weighed,
 )
 from rosenblatt.columns.layout import Layout
-from rosenblatt.columns.profile import Profile
 from rosenblatt.columns.targets import as_targets
 from rosenblatt.engine.block import Block, joined
 from rosenblatt.engine.source import InMemory, Source
 from rosenblatt.errors import DataError
 from rosenblatt.features.columns import Columns
 from rosenblatt.features.encoder import Encoder, Summary
-from rosenblatt.features.numbers import merged, moments_of
-from rosenblatt.model.options import Options
 from rosenblatt.table import Table
 
 if TYPE_CHECKING:
@@ -156,67 +151,6 @@ class MemoryDataset(Dataset[Item]):
 
     def source(self: MemoryDataset[Block]) -> Source:
         return InMemory(joined(self.items))
-
-
-@dataclass(frozen=True)
-class Census:
-    """What a first look at some parts shows. `changes` counts rows unlike the one before. A
-    regression's values have `moments`."""
-
-    profile: Profile | None
-    labels: np.ndarray
-    counts: np.ndarray
-    totals: np.ndarray
-    changes: int
-    label: str | None
-    label_position: int | None
-    moments: np.ndarray | None
-
-    @classmethod
-    def of(cls, part: Part[Any], profiled: bool) -> Census:
-        counts = np.bincount(part.codes)
-        check_classes(part.labels, counts, part.label, whole=False)
-        return cls(
-            Profile.of(part.X) if profiled else None,
-            part.labels,
-            counts,
-            np.bincount(part.codes, part.weights) if len(part.weights) else counts,
-            int(np.count_nonzero(part.codes[1:] != part.codes[:-1])),
-            part.label,
-            part.label_position,
-            None if part.values is None else moments_of(part.values[:, None]),
-        )
-
-    def __add__(self, other: Census) -> Census:
-        labels = sorted_classes({*self.labels.tolist(), *other.labels.tolist()})
-        counts, totals = np.zeros(len(labels), int), np.zeros(len(labels))
-        for census in (self, other):
-            places = codes_among(census.labels, labels)
-            counts[places] += census.counts
-            totals[places] += census.totals
-        check_classes(labels, counts, self.label, whole=False)
-        profile = self.profile and other.profile and self.profile + other.profile
-        changes, moments = self.changes + other.changes, self.moments
-        if moments is not None and other.moments is not None:
-            moments = merged(moments, other.moments)
-        return Census(
-            profile, labels, counts, totals, changes, self.label, self.label_position, moments
-        )
-
-    @property
-    def n_rows(self) -> int:
-        return int(self.counts.sum())
-
-    def totals_among(self, classes: np.ndarray) -> np.ndarray:
-        totals = np.zeros(len(classes))
-        totals[codes_among(self.labels, classes)] = self.totals
-        return totals
-
-    def layout(self, options: Options, whole: bool) -> Layout:
-        assert self.profile is not None
-        layout = Layout.of(self.profile, options.chosen_roles, whole)
-        layout.label, layout.label_position = self.label, self.label_position
-        return layout
 
 
 def sort_columns(part: Part[Input], layout: Layout, n_jobs: int | None) -> Part[Columns]:

@@ -25,20 +25,14 @@ from rosenblatt.model.regression import FittedRegression
 from rosenblatt.model.weights import Weights
 from rosenblatt.parameters import seed_from
 from rosenblatt.threads import thread_count
-from rosenblatt.training.dataset import (
-    Census,
-    Dataset,
-    MemoryDataset,
-    Part,
-    sort_columns,
-    summarise,
-)
+from rosenblatt.training.census import Census
+from rosenblatt.training.dataset import Dataset, MemoryDataset, Part, sort_columns, summarise
 from rosenblatt.training.fits import Fits, Judged
 from rosenblatt.training.folds import draw_sample, tagged
 from rosenblatt.training.learners import Checkpoints, Trainer, is_linear
 from rosenblatt.training.rates import epochs_for
 from rosenblatt.training.repeats import repeats_are_copies
-from rosenblatt.training.splits import Split, telling_key
+from rosenblatt.training.splits import Split, leaking_key
 from rosenblatt.training.supported import narrowed, needs_support
 from rosenblatt.training.tasks import Classification, Regression, Task
 from rosenblatt.training.units.choice import beats_line
@@ -52,7 +46,7 @@ THREAD_ROWS = 2_000
 
 
 @dataclass
-class Result(Generic[Figures]):
+class FitResult(Generic[Figures]):
     """What a model is made from. Without `weights`, the `rule`'s scores need the `calibration`.
     `sums` are the column sums, and `line` is what the plain line scored, if units were sought."""
 
@@ -115,14 +109,14 @@ def _fit_task(
     options: Options,
     census: Census,
     checkpoints: Checkpoints | None,
-) -> Result[Figures]:
+) -> FitResult[Figures]:
     layout, profile = census.layout(options, whole=True), census.profile
     assert profile is not None
     check_weight_count(len(task.classes), len(layout.used) or profile.sparse_width)
     dataset, split = dataset.nearby(census.n_rows), Split.of(options, layout)
     found = _fit_split(task, dataset, options, census, layout, split, checkpoints)
     at_random = not (found.grouped or split.by_time) and len(census.labels) > 1
-    if at_random and (key := telling_key(dataset, layout, profile, census.counts)):
+    if at_random and (key := leaking_key(dataset, layout, profile, census.counts)):
         by_key = _fit_split(task, dataset, options, census, layout, Split(key), only_measured=True)
         task.note_new_keys(found.evaluation, key, by_key.evaluation)
     return found
@@ -137,7 +131,7 @@ def _fit_split(
     split: Split,
     checkpoints: Checkpoints | None = None,
     only_measured: bool = False,
-) -> Result[Figures]:
+) -> FitResult[Figures]:
     classes, linear = task.classes, is_linear(options.learner)
     seed = seed_from(options.random_state)
     assert census.profile is not None
@@ -182,7 +176,7 @@ def _fit_split(
         encoder, weights, sums = learned.units.joined(encoder, weights, sums)
 
     losses = learned.losses if best is line else line.learned[None].losses + learned.losses
-    return Result(
+    return FitResult(
         encoder,
         weights,
         sums,

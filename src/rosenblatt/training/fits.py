@@ -13,7 +13,7 @@ from rosenblatt.model.log_odds import Calibration
 from rosenblatt.threads import in_threads
 from rosenblatt.training.folds import keeping
 from rosenblatt.training.learners import Learned, Trainer
-from rosenblatt.training.units.found import Found
+from rosenblatt.training.units.fitted import FittedUnits
 from rosenblatt.training.validation import Figures, Measured, Validation
 
 # On sparse data, leaving out this share of the rows costs about a tenth of a point. With fewer
@@ -46,7 +46,7 @@ class Fits(Generic[Figures]):
     n_jobs: int | None
     only_measured: bool = False
 
-    def run(self, units: dict[int | None, Found] | None = None) -> Judged[Figures]:
+    def run(self, units: dict[int | None, FittedUnits] | None = None) -> Judged[Figures]:
         source, sample, held = self.source, self.validation.sample, self.validation.held
         goes_on = (
             self.trainer.options.learner is None
@@ -66,7 +66,7 @@ class Fits(Generic[Figures]):
         return Judged(learned, folds, *self.validation.finish(folds, final))
 
     def _without(
-        self, fold: int | None, units: dict[int | None, Found] | None
+        self, fold: int | None, units: dict[int | None, FittedUnits] | None
     ) -> tuple[Learned, Measured]:
         source, name = self.source, "all" if fold is None else f"fold {fold}"
         if fold is not None:

@@ -19,9 +19,11 @@ from rosenblatt.features.encoder import Encoder
 from rosenblatt.limits import unit_count
 from rosenblatt.model.log_odds import for_any_learner, learner_scores
 from rosenblatt.model.options import Options
-from rosenblatt.training.rates import log_count_ratios, rates_for, stretched, with_unit_rates
+from rosenblatt.training.dataset import itself
+from rosenblatt.training.log_count_ratios import log_count_ratios, stretched
+from rosenblatt.training.rates import rates_for, with_unit_rates
 from rosenblatt.training.supported import ClassLists, needs_support, supported_scores
-from rosenblatt.training.units.found import Found
+from rosenblatt.training.units.fitted import FittedUnits
 from rosenblatt.training.units.steps import UnitSteps
 
 
@@ -42,7 +44,7 @@ class Learned:
     losses: list[float] = field(default_factory=list)
     go_on: Callable[[Source], Learned] | None = None
     # If there are any, their weights come just before the bias.
-    units: Found | None = None
+    units: FittedUnits | None = None
 
 
 def is_linear(learner: object) -> bool:
@@ -62,7 +64,7 @@ class Trainer:
     threads: int
     checkpoints: Checkpoints | None
 
-    def fit(self, source: Source, name: str, units: Found | None = None) -> Learned:
+    def fit(self, source: Source, name: str, units: FittedUnits | None = None) -> Learned:
         if not is_linear(self.options.learner):
             assert isinstance(source, InMemory)
             return self._fit_other(source.block)
@@ -86,7 +88,11 @@ class Trainer:
         return Learned(rule.state_.kept(), rule)
 
     def _fit_default(
-        self, source: Source, stretch: np.ndarray | None, resumed: State | None, units: Found | None
+        self,
+        source: Source,
+        stretch: np.ndarray | None,
+        resumed: State | None,
+        units: FittedUnits | None,
     ) -> Learned:
         rates = rates_for(self.sums, self.encoder, self.epochs, stretch)
         settings = Settings(1.0, 1.0, joint=True, averages=True)
@@ -98,25 +104,13 @@ class Trainer:
             rates = with_unit_rates(rates, self.sums, forest.unit_shares, n_epochs)
             steps = UnitSteps(settings, True, 1, rates=rates, binner=units.binner, forest=forest)
             state = resumed or State.starting_from(units.weights, self.seed)
-
-        def run(source: Source, epochs: int = 1) -> Learned:
-            train(source, steps, state, epochs)
-            state.changed("average")
-            return Learned(state.kept(), losses=state.losses[:n_epochs], go_on=run, units=units)
-
-        return run(source, n_epochs - state.epochs)
+        return _averaged(source, steps, state, n_epochs, itself, units)
 
     def _fit_supported(self, source: Source, resumed: State | None) -> Learned:
         lists = ClassLists(source, self.encoder, self.n_classes, self.sums)
         steps = lists.steps(rates_for(self.sums, self.encoder, self.epochs, lists.stretch()))
         state = resumed or State.starting_from(lists.start(), self.seed)
-
-        def run(source: Source, epochs: int = 1) -> Learned:
-            train(source, steps, state, epochs)
-            state.changed("average")
-            return Learned(lists.weights(state.kept()[0]), None, state.losses[: self.epochs], run)
-
-        return run(source, self.epochs - state.epochs)
+        return _averaged(source, steps, state, self.epochs, lambda kept: lists.weights(kept[0]))
 
     def _fit_other(self, block: Block) -> Learned:
         block = block.take(block.rows) if len(block.rows) < len(block.targets) else block
@@ -147,6 +141,24 @@ class Trainer:
         return scores
 
 
+def _averaged(
+    source: Source,
+    steps: LogisticSteps,
+    state: State,
+    n_epochs: int,
+    weights_of: Callable[[np.ndarray], Any],
+    units: FittedUnits | None = None,
+) -> Learned:
+    """The averaged weights after `n_epochs` in all."""
+
+    def run(source: Source, epochs: int = 1) -> Learned:
+        train(source, steps, state, epochs)
+        state.changed("average")
+        return Learned(weights_of(state.kept()), None, state.losses[:n_epochs], run, units)
+
+    return run(source, n_epochs - state.epochs)
+
+
 def _scores(
     block: Block, scorer: Any, wanted: np.ndarray, n_classes: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -156,7 +168,7 @@ def _scores(
     block = block.take(rows) if len(rows) < len(block.targets) else block
     if sparse.issparse(scorer):
         return block.tags, supported_scores(block.X, scorer)
-    if isinstance(scorer, Found):
+    if isinstance(scorer, FittedUnits):
         return block.tags, scorer.scores(block.X)
     if isinstance(scorer, np.ndarray):
         return block.tags, scores_of(block.X, scorer, 1)[0]

@@ -15,19 +15,19 @@ TRIED_SCORES = 5_000
 
 class Loss(ABC):
     """`prior` has the scores that know nothing of a row. Below a `small` loss, nobody is the better
-    for less. A row's `outlook` is what trees keep in place of its scores."""
+    for less. Trees keep each row's `responses` in place of its scores."""
 
     prior: np.ndarray
     small: float
 
     @abstractmethod
-    def outlooks(self, scores: np.ndarray, targets: np.ndarray) -> np.ndarray: ...
+    def responses(self, scores: np.ndarray, targets: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
-    def of_outlooks(self, outlooks: np.ndarray, targets: np.ndarray) -> np.ndarray: ...
+    def of_responses(self, responses: np.ndarray, targets: np.ndarray) -> np.ndarray: ...
 
     def of_scores(self, scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return self.of_outlooks(self.outlooks(scores, targets), targets)
+        return self.of_responses(self.responses(scores, targets), targets)
 
     def of_line(self, scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Each row's loss that units have to beat."""
@@ -35,30 +35,30 @@ class Loss(ABC):
 
 
 class SquaredError(Loss):
-    """Of standardised targets. An outlook is the error."""
+    """Of standardised targets. A response is the residual."""
 
     prior, small = np.zeros(1), 0.01
 
-    def outlooks(self, scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    def responses(self, scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return targets[:, None] - scores
 
-    def of_outlooks(self, outlooks: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return outlooks[:, 0] ** 2
+    def of_responses(self, responses: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return responses[:, 0] ** 2
 
 
 class LogLoss(Loss):
-    """An outlook is the probability of each class."""
+    """A response is the probability of each class."""
 
     small = 0.1
 
     def __init__(self, shares: np.ndarray) -> None:
         self.prior = np.diff(np.log(shares)) if len(shares) == 2 else np.log(shares)
 
-    def outlooks(self, scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    def responses(self, scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return probabilities(scores)
 
-    def of_outlooks(self, outlooks: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return _surprise(outlooks[np.arange(len(targets)), targets])
+    def of_responses(self, responses: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return _surprise(responses[np.arange(len(targets)), targets])
 
     def of_line(self, scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Once the line may be sharper, and allow for some labels being random.

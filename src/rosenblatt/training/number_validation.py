@@ -47,7 +47,7 @@ class NumberValidation(Validation[Errors]):
         scores = scores[rows].clip(truth.min(), truth.max())
         middle = np.average(scores, weights=weights)
         across, errors = scores - middle, truth - scores
-        doubt = np.average(errors**2, weights=weights) / SLOPE_SPREAD**2
-        extra = (weights * across * errors).sum() / ((weights * across**2).sum() + doubt or 1)
+        ridge = np.average(errors**2, weights=weights) / SLOPE_SPREAD**2
+        extra = (weights * across * errors).sum() / ((weights * across**2).sum() + ridge or 1)
         slope = max(0.01, 1 + float(extra))
         return Calibration(slope, np.array([middle * (1 - slope)]))

@@ -62,7 +62,7 @@ def _with_times(part: Part[Input], layout: Layout) -> Part[Input]:
     return replace(part, marks=np.where(np.isnan(times), -np.inf, times))
 
 
-def telling_key(
+def leaking_key(
     dataset: Dataset[Part[Input]], layout: Layout, profile: Profile, counts: np.ndarray
 ) -> str | None:
     """The repeated key whose rows most agree on their class. `counts` are the classes' rows."""

@@ -17,7 +17,7 @@ from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.text import Text
 from rosenblatt.limits import check_weight_count
 from rosenblatt.model.options import Options
-from rosenblatt.training.rates import stretch_from
+from rosenblatt.training.log_count_ratios import stretch_from
 
 # Every weight is learned for this many classes, or while that is cheap: it is a little better.
 FEW_CLASSES, FEW_WEIGHTS = 10, 2**22

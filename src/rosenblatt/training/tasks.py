@@ -17,14 +17,15 @@ from rosenblatt.features.number_loops import COUNT, HIGH, LOW, MEAN, SQUARES
 from rosenblatt.limits import MAX_MAGNITUDE
 from rosenblatt.model.options import Options
 from rosenblatt.regression_errors import Errors
+from rosenblatt.training.census import Census
 from rosenblatt.training.class_validation import ClassValidation
-from rosenblatt.training.dataset import Census, Part, encode, encode_values
+from rosenblatt.training.dataset import Part, encode, encode_values
 from rosenblatt.training.folds import Sample
 from rosenblatt.training.number_validation import NumberValidation
 from rosenblatt.training.validation import Figures, Validation
 
 # The figure on new keys is worth giving if the accuracy, or R², is this much lower.
-TELLING_ACCURACY, TELLING_R2 = 0.02, 0.05
+ACCURACY_GAP, R2_GAP = 0.02, 0.05
 
 
 class Task(ABC, Generic[Figures]):
@@ -59,7 +60,7 @@ class Classification(Task[Evaluation]):
         return ClassValidation(options, sample, self.classes, self.factors, self.totals)
 
     def note_new_keys(self, known: Evaluation, key: str, new: Evaluation) -> None:
-        if new.accuracy < min(known.interval[0], known.accuracy - TELLING_ACCURACY):
+        if new.accuracy < min(known.interval[0], known.accuracy - ACCURACY_GAP):
             known.key, known.new_keys = key, new
 
 
@@ -84,5 +85,5 @@ class Regression(Task[Errors]):
         return NumberValidation(sample, self.centre, self.spread)
 
     def note_new_keys(self, known: Errors, key: str, new: Errors) -> None:
-        if new.r2 < known.r2 - TELLING_R2:
+        if new.r2 < known.r2 - R2_GAP:
             known.key, known.new_keys = key, new

@@ -27,13 +27,8 @@ from rosenblatt.model.options import Options
 from rosenblatt.model.weights import Weights
 from rosenblatt.parameters import seed_from
 from rosenblatt.training.batch import Batch, runs_of
-from rosenblatt.training.dataset import (
-    Census,
-    Dataset,
-    Part,
-    encode,
-    itself,
-)
+from rosenblatt.training.census import Census
+from rosenblatt.training.dataset import Dataset, Part, encode, itself
 from rosenblatt.training.learners import is_linear
 from rosenblatt.training.stand_ins import mixed_in, needs_stand_ins, stand_ins
 

@@ -19,7 +19,8 @@ from rosenblatt.model.weights import Weights
 from rosenblatt.parameters import seed_from
 from rosenblatt.regression_errors import Errors
 from rosenblatt.training.batch import Batch, runs_of
-from rosenblatt.training.dataset import Census, Dataset, Part, encode_values, itself
+from rosenblatt.training.census import Census
+from rosenblatt.training.dataset import Dataset, Part, encode_values, itself
 
 # Fewer rows than this can be in order by chance.
 FEWEST_SORTED = 10

@@ -19,13 +19,7 @@ from rosenblatt.io.delimited.separator import (
     names_the_texts,
     usual_width,
 )
-from rosenblatt.io.header import (
-    find_start,
-    given_headings,
-    header_note,
-    index_columns,
-    is_row_of_units,
-)
+from rosenblatt.io.header import find_start, given_headings, header_note, index_columns
 from rosenblatt.io.lines import Lines
 from rosenblatt.io.options import SEPARATORS
 from rosenblatt.io.sources import HEAD_BYTES
@@ -149,12 +143,7 @@ def _table(
 ) -> Dialect:
     rows = [record.cells for record in found]
     width = usual_width(rows)
-    start, header = find_start(rows, width, request)
-    units = (
-        header
-        and len(rows) > start + 2
-        and is_row_of_units(rows[start + 1], rows[start + 2 :], request)
-    )
+    start, header, units = find_start(rows, width, request)
     body = [row for row in rows[start + header + units :] if len(row) == width]
     cells = (
         _header_cells(rows[start], body, width, separator)

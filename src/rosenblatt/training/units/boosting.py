@@ -26,7 +26,7 @@ COARSE_BINS = 20
 def plan_trees(count: int, bins: Bins, n_classes: int, seed: int) -> Plan:
     random, sizes, first_category = np.random.default_rng(seed), bins.sizes, len(bins.sources)
     width = min(max(int(COLUMN_SHARE * len(sizes)), FEWEST_COLUMNS), MOST_COLUMNS)
-    columns = _dealt(len(sizes), min(width, len(sizes)), count, random)
+    columns = _column_samples(len(sizes), min(width, len(sizes)), count, random)
     is_number = np.arange(len(sizes)) < first_category
     strides = np.where(is_number, 1 + sizes // COARSE_BINS, 1)
     seeds, phases = random.integers(2**63, size=(2, count))
@@ -34,12 +34,16 @@ def plan_trees(count: int, bins: Bins, n_classes: int, seed: int) -> Plan:
     return Plan(seeds, projections, columns, phases, strides, sizes, is_number, first_category)
 
 
-def _dealt(n_columns: int, width: int, count: int, random: np.random.Generator) -> np.ndarray:
+def _column_samples(
+    n_columns: int, width: int, count: int, random: np.random.Generator
+) -> np.ndarray:
     """Each tree's columns. A few trees share one shuffle, so that no column waits long."""
-    hands = -(-n_columns // width)
-    shuffles = random.permuted(np.tile(np.arange(n_columns), (-(-count // hands), 1)), axis=1)
-    dealt = shuffles[:, np.arange(hands * width) % n_columns]
-    return np.ascontiguousarray(dealt.reshape(-1, width)[:count])
+    trees_a_shuffle = -(-n_columns // width)
+    shuffles = random.permuted(
+        np.tile(np.arange(n_columns), (-(-count // trees_a_shuffle), 1)), axis=1
+    )
+    drawn = shuffles[:, np.arange(trees_a_shuffle * width) % n_columns]
+    return np.ascontiguousarray(drawn.reshape(-1, width)[:count])
 
 
 def _projections(count: int, n_classes: int, random: np.random.Generator) -> np.ndarray:
@@ -62,7 +66,7 @@ class Booster:
     def grow_to(self, count: int) -> None:
         if (more := count - self.count) <= 0:
             return
-        shape, n_classes = (more, MOST_NODES), self.rows.outlooks.shape[1]
+        shape, n_classes = (more, MOST_NODES), self.rows.responses.shape[1]
         values, weights = np.empty((*shape, n_classes), np.float32), np.empty(shape, np.float32)
         grown = Grown(np.empty(more, np.intp), np.zeros(shape, NODE), values, weights)
         self._favour(self.plan.columns[self.count : count])
@@ -91,7 +95,7 @@ class Booster:
 
 
 def _room_for(rows: Rows, plan: Plan) -> Room:
-    (n_rows, n_classes), width = rows.outlooks.shape, plan.columns.shape[1]
+    (n_rows, n_classes), width = rows.responses.shape, plan.columns.shape[1]
     most_cells = np.sort(plan.sizes // plan.strides + 3)[-width:].sum()
     return Room(
         drawn=np.empty(n_rows, np.int32),

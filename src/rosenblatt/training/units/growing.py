@@ -28,13 +28,13 @@ NUMBER_BEND = 0.25
 
 
 class Rows(NamedTuple):
-    """`lines` has each column's bins, and `outlooks` each row's probability of each class so far,
+    """`lines` has each column's bins, and `responses` each row's probability of each class so far,
     or in a regression, its one error. `weights` are 0 if held out."""
 
     lines: Array
     codes: Array
     weights: Array
-    outlooks: Array
+    responses: Array
 
 
 class Plan(NamedTuple):
@@ -274,7 +274,7 @@ def _partition(rows: Array, found: Array, node: np.void, spare: Array) -> int:
 def _settle(
     rows: Rows, nodes: Array, limits: Limits, room: Room, values: Array, totals: Array
 ) -> None:
-    """Give each leaf its share of Newton's step on all its rows, and move their outlooks."""
+    """Give each leaf its share of Newton's step on all its rows, and move their responses."""
     at, errors, bends = room.found, room.sums[0][: len(nodes)], room.sums[1][: len(nodes)]
     for first in range(0, len(at), TILE):
         descend(rows.lines, first, nodes, 0, at[first : first + TILE])
@@ -291,9 +291,9 @@ def _settle(
                 factors[leaf, k] = np.exp(values[leaf, k])
     if errors.shape[1] == 1:
         for i in range(index(len(at))):
-            rows.outlooks[i, 0] -= values[index(at[i]), 0]
+            rows.responses[i, 0] -= values[index(at[i]), 0]
     else:
-        _multiply_odds(rows.outlooks, at, factors, room.spare.view(np.float32))
+        _multiply_odds(rows.responses, at, factors, room.spare.view(np.float32))
 
 
 @inlined(fastmath=FAST)

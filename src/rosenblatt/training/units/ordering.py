@@ -22,17 +22,19 @@ PRIOR_ROWS = 5.0
 SURE = 1.5
 
 
-def in_order(rows: Rows, plan: Plan, bins: Bins, binner: Binner) -> tuple[Rows, Plan, Bins, Binner]:
+def with_ordered_categories(
+    rows: Rows, plan: Plan, bins: Bins, binner: Binner
+) -> tuple[Rows, Plan, Bins, Binner]:
     """The same four, with the bins of some columns in a new order. It depends on the labels of the
     rows that have weight, so each fit has its own."""
     first = plan.first_category
     columns = first + np.flatnonzero(bins.sizes[first:] > FEW_VALUES)
     if not len(columns) or len(bins.sizes) == 1:
         return rows, plan, bins, binner
-    errors = rows.outlooks.T
+    errors = rows.responses.T
     if len(errors) > 1:
         directions = plan.projections[0][: len(errors) - 1]
-        errors = directions[:, rows.codes] - np.einsum("dk,nk->dn", directions, rows.outlooks)
+        errors = directions[:, rows.codes] - np.einsum("dk,nk->dn", directions, rows.responses)
     partners = {
         j: rows.lines[j] if j >= first else rows.lines[j].astype(int) * RANGES // bins.sizes[j]
         for j in plan.columns[0][:MOST_PARTNERS]
@@ -42,14 +44,14 @@ def in_order(rows: Rows, plan: Plan, bins: Bins, binner: Binner) -> tuple[Rows, 
     is_ordered = plan.ordered.copy()
     for column in columns.tolist():
         others = [line for j, line in partners.items() if j != column]
-        (leanings, explained), (_, by_chance) = (
-            _leanings(line.astype(np.intp), bins.sizes[column], others, errors, rows.weights)
+        (positions, explained), (_, by_chance) = (
+            _positions(line.astype(np.intp), bins.sizes[column], others, errors, rows.weights)
             for line in (lines[column], random.permutation(lines[column]))
         )
         if explained <= SURE * by_chance:
             continue
         is_ordered[column] = True
-        order = np.append(0, 1 + np.argsort(leanings[1:], kind="stable"))
+        order = np.append(0, 1 + np.argsort(positions[1:], kind="stable"))
         ranks, start = order.argsort(), bins.sizes[:column].sum()
         features, values = binner.columns == column, bins.category_columns == column
         lines[column], marks[features] = ranks[lines[column]], ranks[marks[features]]
@@ -61,7 +63,7 @@ def in_order(rows: Rows, plan: Plan, bins: Bins, binner: Binner) -> tuple[Rows, 
     return rows, plan, ordered, binner._replace(marks=marks)
 
 
-def _leanings(
+def _positions(
     own: np.ndarray, size: int, others: list[np.ndarray], errors: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """Each value's place along the main way in which the values' errors differ across the bins of

@@ -18,9 +18,9 @@ from rosenblatt.threads import in_threads
 from rosenblatt.training.folds import FOLDS
 from rosenblatt.training.units.binning import Binner, choose_bins
 from rosenblatt.training.units.boosting import MOST_LEAVES, Booster, plan_trees
-from rosenblatt.training.units.found import Found
+from rosenblatt.training.units.fitted import FittedUnits
 from rosenblatt.training.units.growing import Rows
-from rosenblatt.training.units.ordering import in_order
+from rosenblatt.training.units.ordering import with_ordered_categories
 from rosenblatt.training.validation import Figures, Validation
 
 # Outside these bounds, the model is a line.
@@ -90,7 +90,7 @@ class Search:
             self.is_common[encoder.features_of(Numbers.name)] = True
         self.has_rare = bool(counts[~self.is_common].sum() > RARE_FEATURES * counts[-1])
 
-    def run(self, lines: dict[Fold, np.ndarray], n_jobs: int | None) -> dict[Fold, Found]:
+    def run(self, lines: dict[Fold, np.ndarray], n_jobs: int | None) -> dict[Fold, FittedUnits]:
         """`lines` has the final weights of the fit without each fold, and under None, with all.
         Returns the same fits' units, or none if they show no gain."""
         if not ((self.bins.sizes > 1).any() and all(map(len, self.held.values()))):
@@ -106,7 +106,9 @@ class Search:
             count := self._trees_that_gain(last, n_jobs if self.binned.size > THREAD_CELLS else 1)
         ):
             return {}
-        found: dict[Fold, Found] = {fold: self._found(fold, count) for fold in {last, *self.held}}
+        found: dict[Fold, FittedUnits] = {
+            fold: self._found(fold, count) for fold in {last, *self.held}
+        }
         return {None: found[last], **found}
 
     def _trees_that_gain(self, last: Fold, n_jobs: int | None) -> int:
@@ -146,11 +148,11 @@ class Search:
         return dict(enumerate(np.bincount(self.folds[rows], losses * self.weights[rows]).tolist()))
 
     def _loss_with(self, count: int, fold: Fold) -> float:
-        outlooks = self._grown(fold, count).rows.outlooks
+        responses = self._grown(fold, count).rows.responses
         if fold is None:
             return 0.0
         rows = self.held[fold]
-        losses = self.loss.of_outlooks(outlooks[rows], self.block.targets[rows])
+        losses = self.loss.of_responses(responses[rows], self.block.targets[rows])
         return float((losses * self.weights[rows]).sum())
 
     def _start(self, fold: Fold) -> np.ndarray:
@@ -165,19 +167,21 @@ class Search:
             if fold is not None:
                 weights[self.held[fold]] = 0
             scores, targets = scores_of(self.block.X, self._start(fold), 1)[0], self.block.targets
-            outlooks = self.loss.outlooks(scores, targets).astype(np.float32)
+            responses = self.loss.responses(scores, targets).astype(np.float32)
             codes = np.zeros(len(targets), np.int16) if targets.dtype.kind == "f" else targets
-            rows = Rows(self.binned, codes, weights, outlooks)
-            rows, plan, bins, binner = in_order(rows, self.plan, self.bins, self.binner)
+            rows = Rows(self.binned, codes, weights, responses)
+            rows, plan, bins, binner = with_ordered_categories(
+                rows, self.plan, self.bins, self.binner
+            )
             self.boosters[fold], self.ordered[fold] = Booster(rows, plan), (bins, binner)
         self.boosters[fold].grow_to(count)
         return self.boosters[fold]
 
-    def _found(self, fold: Fold, count: int) -> Found:
+    def _found(self, fold: Fold, count: int) -> FittedUnits:
         (forest, values), start = self._grown(fold, count).forest(count), self._start(fold)
         weights = np.hstack([start[:, :-1], values, start[:, -1:]])
         bins, binner = self.ordered[fold]
-        return Found(Units(bins, forest), binner, weights, self.has_rare)
+        return FittedUnits(Units(bins, forest), binner, weights, self.has_rare)
 
 
 def _some_rows(block: Block, chances: np.ndarray, seed: int) -> Block:

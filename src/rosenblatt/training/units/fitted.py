@@ -13,7 +13,7 @@ from rosenblatt.training.units.binning import Binner, binned
 
 
 @dataclass
-class Found:
+class FittedUnits:
     """In `weights`, the units' come after the encoded rows' own, and before the bias."""
 
     units: Units
