@@ -90,9 +90,8 @@ def through_spamc(folder, port, files):
         times = [[whole_process(command, file) for command in three] for file in files[::5]]
         ours, theirs, least = np.median(times, axis=0)
         remark = f"spamc takes {least * 1e3:.2f} ms to start and stop"
-        yield Timing(
-            f"one message {job} by spamc, whole process", ours, "bogofilter", theirs, remark
-        )
+        job = f"one message {job} by spamc, whole process"
+        yield Timing(job, ours, "bogofilter", theirs, remark)
 
 
 def over_spamd(folder, server, port, files):

@@ -171,6 +171,13 @@ def test_bare_rules(agrees, tmp_path, kind):
             in_onnx(tmp_path / "model.onnx", gapped)
 
 
+def test_a_rule_that_the_command_trained_without_a_column(agrees, tmp_path):
+    model, frame = KINDS["perceptron-unscaled"](), pl.DataFrame(X, ["a", "b", "c"])
+    for given in frame["c", "b", "a"].with_columns(b=pl.lit("words")), frame.drop("b"):
+        agrees(model, given, frame["a", "c"])
+    assert [each.name for each in onnx.load(tmp_path / "model.onnx").graph.input] == ["a", "c"]
+
+
 def test_ties_go_as_in_predict(agrees):
     frame = pl.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})
     for labels in [0, 0, 0, 1], [0, 1, 2, 2]:

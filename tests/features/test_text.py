@@ -1,21 +1,21 @@
 import hashlib
 import math
-import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
+from random import Random
 
 import numpy as np
 import polars as pl
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from mails import FUZZ_TIMES
 
 from rosenblatt.features.hashing import hash_text, hash_texts
 from rosenblatt.features.text import TEXT_WIDTHS
 from rosenblatt.features.text_folding import HIGH_START, LOW_END, folding_table
 from rosenblatt.features.text_fragments import fragments
+from rosenblatt.features.tokeniser import _room, _tokenise
 
 SAMPLES = [
     "WINNER!! Claim your £900 prize: call 09061701461 now",
@@ -202,36 +202,22 @@ def test_fragments_are_readable():
     assert "难吃" in [name for name, *_ in fragments("真的很难吃")]
 
 
-FUZZ = """
-import random
-import numpy as np
-from rosenblatt.features import hashing as text
-from rosenblatt.features.text_fragments import fragments
-
-rng = random.Random(0)
-every = [*map(chr, range(0x110000))]
-# Runs of one character make the most features from the fewest bytes.
-folded = every[:0x3100] + every[0xFE00:0x10000]
-cases = [c * n for c in folded for n in (1, 300)] + ["".join(every), " ".join(every)]
-for _ in range(3000):
-    pool = rng.choices(rng.choice([every, folded, every[:256]]), k=4) + list("1 .")
-    cases.append("".join(rng.choices(pool, k=rng.choice([1, 2, 3, 9, 130, 260, 900]))))
-for case in cases:
-    indices, values = text.hash_text(case)
-    assert len(indices) == 0 or abs(np.square(values, dtype=float).sum() - 1) < 1e-5
-for case in cases[-3000::10]:
-    fragments(case)
-text.hash_texts(cases).check_format(full_check=True)
-"""
-
-
-def test_fuzzing_stays_within_bounds(tmp_path):
-    # The disk cache does not know of bounds checking, so this needs a cache of its own.
-    checked = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    run = subprocess.run(
-        [sys.executable, "-c", FUZZ], env=checked, capture_output=True, timeout=300
-    )
-    assert run.returncode == 0, run.stderr.decode()
+def test_fuzzing_stays_within_bounds():
+    """With room to spare, the tokeniser never needs more than it would have been given."""
+    random, every = Random(0), [*map(chr, range(0x110000))]
+    # Runs of one character make the most features from the fewest bytes.
+    folded = every[:LOW_END] + every[HIGH_START:0x10000]
+    cases = [c * n for c in folded for n in (1, 300)] + ["".join(every), " ".join(every)]
+    for _ in range(3_000 * FUZZ_TIMES):
+        pool = random.choices(random.choice([every, folded, every[:256]]), k=4) + list("1 .")
+        cases.append("".join(random.choices(pool, k=random.choice([1, 2, 3, 9, 130, 260, 900]))))
+    spare = np.empty(2**25, np.int32)
+    for utf8 in (case.encode("utf-8", "replace") for case in cases):
+        assert _tokenise(utf8, 0, len(utf8), spare, None) <= _room.py_func(len(utf8))
+    for case in cases[-3_000::10]:
+        fragments(case)
+    (X := hash_texts(cases)).check_format(full_check=True)
+    assert np.allclose(np.add.reduceat(X.data.astype(float) ** 2, X.indptr[:-1]), 1, atol=1e-5)
 
 
 def test_rows_take_the_length_asked_for():

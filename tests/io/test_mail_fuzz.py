@@ -12,7 +12,7 @@ from mails import FUZZ_TIMES, MAILS, mutated
 from rosenblatt.io.mail import message_text
 from rosenblatt.io.mail.headers import HEADER_BYTES, HEADERS, MOST_HEADERS, RAW
 from rosenblatt.io.mail.html import html_text
-from rosenblatt.io.mail.mime import Part, strict_encoding, strict_type
+from rosenblatt.io.mail.mime import MimePart, strict_encoding, strict_type
 
 # The reader forgives "Subject : a", and the standard library does not.
 SPACED_NAME = re.compile(rb"(?im)(?:^|\r)[a-z][!-9;-~]*+ +:")
@@ -51,7 +51,7 @@ def body_of(part):
 
 
 def parts(raw):
-    for part in Part(raw).walk():
+    for part in MimePart(raw).walk():
         lines = (line.removeprefix(RAW).split(": ", 1) for line in part.head.split("\n")[1:])
         yield part.kind, [as_read(*line) for line in lines], None if part.parts else part.payload()
 

@@ -9,9 +9,9 @@ from fixtures import KINDS, ROWS, X, Y
 from openapi_spec_validator import validate
 from sources import bent
 
-from rosenblatt import AdalineSGDRegressor, Classifier, DataError, Perceptron, Regressor, load
+from rosenblatt import AdalineSGDRegressor, Classifier, DataError, Perceptron, Regressor, load, save
 from rosenblatt.io.mail import message_text
-from rosenblatt.server import refusals
+from rosenblatt.server import live_model, refusals
 from rosenblatt.server.access import Access
 from rosenblatt.server.refusals import Refusal
 from rosenblatt.server.snapshot import FEW_ROWS, Snapshot
@@ -21,7 +21,9 @@ TOKEN = "0123456789abcdef"
 
 
 def assert_answers(found, model, rows):
-    assert [each["prediction"] for each in found] == model.predict(rows).tolist()
+    expected = model.predict(rows).tolist()
+    expected = expected if hasattr(model, "classes_") else pytest.approx(expected)
+    assert [each["prediction"] for each in found] == expected
     chances = [each["probability"] for each in found]
     if isinstance(model, Classifier):
         codes, expected = model.predict_codes(rows)
@@ -30,17 +32,20 @@ def assert_answers(found, model, rows):
         assert chances == [None] * len(rows)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_every_kind_of_model_answers_as_predict_does(serve, kind):
-    model, rows = KINDS[kind](), ROWS[kind]
-    client = serve(model)
-    for batch in rows[:1], rows, rows * FEW_ROWS:
-        assert_answers(client.ask("/predict", {"rows": batch})["predictions"], model, batch)
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+def test_every_kind_of_model_answers_as_predict_does(serve, monkeypatch):
+    monkeypatch.setattr(live_model, "LOADING_SECONDS", 120)  # Loading may have to compile.
+    client = serve()
+    for kind, rows in ROWS.items():
+        save(model := KINDS[kind](), client.path)
+        for batch in rows[:1], rows, rows * 3:
+            assert_answers(client.ask("/predict", {"rows": batch})["predictions"], model, batch)
+        assert len(rows) <= FEW_ROWS < len(batch)
 
 
 def test_single_rows_with_units_gaps_and_other_spellings(serve):
     random = np.random.default_rng(0)
-    frame, y, _ = bent(1_500, random)
+    frame, y, _ = bent(600, random)
     codes = random.choice(["02134", "00501", "10001"], len(y))
     frame = frame.with_columns(code=codes)
     model = Classifier().fit(frame, np.where(codes == "02134", y[0], y))

@@ -58,8 +58,8 @@ class RowReader:
         cells = [*map(self._cells, rows)]
         if not self._is_bare:
             return Records(cells)
-        numbers = [{name: _number(row.get(name), name) for name in self.names} for row in cells]
-        return frame_of(numbers, self.names)
+        numbers = [{name: _number(row.get(name), name) for name in self.used} for row in cells]
+        return frame_of(numbers, self.used)
 
     def _cells(self, row: JsonRow) -> Cells:
         if isinstance(row, str):

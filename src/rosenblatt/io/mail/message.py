@@ -14,7 +14,7 @@ from rosenblatt.errors import DataError
 from rosenblatt.io.lines import guess_encoding
 from rosenblatt.io.mail.headers import RAW
 from rosenblatt.io.mail.html import html_text
-from rosenblatt.io.mail.mime import Part, strict_encoding, strict_type
+from rosenblatt.io.mail.mime import MimePart, strict_encoding, strict_type
 from rosenblatt.io.mail.sniff import EMLX_LENGTH
 
 _RAW_HEADER = re.compile(rf"\n{re.escape(RAW)}([a-z-]+): (.*)")
@@ -51,24 +51,24 @@ def check_size(size: int) -> None:
         raise DataError(f"the message is larger than {limits.MAX_MESSAGE_BYTES // 2**20} MB")
 
 
-def _unwrapped(raw: bytes) -> Part:
+def _unwrapped(raw: bytes) -> MimePart:
     """The message, without the wrapping that Apple Mail or SpamAssassin may have given it."""
     if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # Saved from an editor.
         raw = raw.decode("utf-16", "replace").encode()
     raw = raw.removeprefix(codecs.BOM_UTF8).lstrip()
     if length := EMLX_LENGTH.match(raw):
         raw = raw[length.end() : length.end() + int(length[1])]
-    parts = (message := Part(raw)).parts
+    parts = (message := MimePart(raw)).parts
     if len(parts) != 2 or not _WRAPPED.search(parts[1].content_type):
         return message
-    return parts[1].parts[0] if parts[1].parts else Part(parts[1].payload())
+    return parts[1].parts[0] if parts[1].parts else MimePart(parts[1].payload())
 
 
-def _head_text(part: Part) -> str:
+def _head_text(part: MimePart) -> str:
     return _RAW_HEADER.sub(lambda found: _header_text(found[1], found[2], part), part.head)
 
 
-def _header_text(name: str, value: str, part: Part) -> str:
+def _header_text(name: str, value: str, part: MimePart) -> str:
     if name == "content-type":
         value = strict_type(value)
     elif name == "content-transfer-encoding":
@@ -79,7 +79,7 @@ def _header_text(name: str, value: str, part: Part) -> str:
     return f"\n{name}: {_FILTER_TAG.sub('', value).lstrip() if name == 'subject' else value}"
 
 
-def _decoded_header(value: str, part: Part) -> str:
+def _decoded_header(value: str, part: MimePart) -> str:
     raw = value.encode("latin-1")
     # Raw bytes are UTF-8 by the standard, and in older mail are in the body's character set.
     is_utf8 = b"\x1b" not in raw and raw.decode(errors="ignore").encode() == raw
@@ -94,7 +94,7 @@ def _decoded_header(value: str, part: Part) -> str:
     )
 
 
-def _body_text(part: Part) -> str:
+def _body_text(part: MimePart) -> str:
     text = _decode(part.payload(), _charset(part))
     if part.is_broken:  # That has pushed the headers after it into the body.
         stray, *body = _BLANK_LINE.split(text, maxsplit=1)
@@ -102,7 +102,7 @@ def _body_text(part: Part) -> str:
     return html_text(text) if part.kind.endswith("/html") else text
 
 
-def _charset(part: Part) -> str | None:
+def _charset(part: MimePart) -> str | None:
     declared = _CHARSET.search(part.content_type)
     return declared[1] if declared else None
 

@@ -22,7 +22,7 @@ _AFTER_BOUNDARY = re.compile(rb"(--)?[ \t]*+([^\r\n]*+)(?:\r\n?|\n)?")
 _BLOCK = re.compile(rb"(?:[^\r\n]++(?:\r\n?|\n|\Z))++")
 
 
-class Part:
+class MimePart:
     """A message or one of its parts, in raw[start:stop]. `head` is as `read_head` gives it.
 
     All the parts of a message draw on the same `numbers`. `kind` is the type if none is declared.
@@ -41,7 +41,7 @@ class Part:
         start, stop = span or (0, len(raw))
         head, start, self.is_broken = read_head(raw, start, stop)
         self._raw, self._body, self.head = raw, (start, stop), str(head, "latin-1")
-        self.content_type, self.parts = "", list[Part]()
+        self.content_type, self.parts = "", list[MimePart]()
         if (declared := self._first(_TYPE)) is not None:
             self.content_type = strict_type(declared)
             kind = self.content_type.partition(";")[0].strip().lower()
@@ -49,7 +49,7 @@ class Part:
         if self.kind.startswith(("multipart/", "message/")):
             self._find_parts(numbers or count(1), depth + 1)
 
-    def walk(self) -> Iterator["Part"]:
+    def walk(self) -> Iterator["MimePart"]:
         yield self
         for part in self.parts:
             yield from part.walk()
@@ -80,7 +80,7 @@ class Part:
                 raise DataError(f"the message's parts nest more than {limits.MAX_MIME_DEPTH} deep")
             if next(numbers) > limits.MAX_MIME_PARTS:
                 raise DataError(f"the message has more than {limits.MAX_MIME_PARTS:,} parts")
-            self.parts.append(Part(self._raw, span, numbers, depth, kind))
+            self.parts.append(MimePart(self._raw, span, numbers, depth, kind))
 
     def _between_boundaries(self) -> Iterator[Span]:
         raw, (at, stop), start = self._raw, self._body, None
