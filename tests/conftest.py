@@ -31,3 +31,9 @@ def client():
 
     with local_cluster(2) as client:
         yield client
+
+
+@pytest.fixture
+def coarse_pictures(monkeypatch):
+    """A page's pictures keep their layout, with fewer dots to draw."""
+    monkeypatch.setattr("rosenblatt.report.page.DOTS_AN_INCH", 50)

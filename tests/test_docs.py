@@ -103,7 +103,7 @@ def wording(text):
 
 @pytest.mark.skipif(not shutil.which("sh"), reason="there is no shell")
 @pytest.mark.parametrize("blocks", examples(SHELL))
-def test_shell_examples(users_files, blocks, capfd):
+def test_shell_examples(users_files, coarse_pictures, blocks, capfd):
     for source, shown in blocks:
         assert not re.search("pip install|--scheduler", source), "Tests stay on this machine."
         for line in source.replace("\\\n", "").splitlines():

@@ -8,10 +8,10 @@ import io
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -114,14 +114,7 @@ def render(title: str, subtitle: str, sections: Sequence[Section | None]) -> str
     """The whole HTML. Its own policy lets it load nothing, and run no script but ours."""
     assets = files(__package__) / "assets"
     script = "".join((assets / name).read_text(encoding="utf-8") for name in SCRIPTS)
-    environment = Environment(
-        loader=PackageLoader(__package__, "assets"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = environment.get_template("page.html").render(
+    page = _template().render(
         title=title,
         subtitle=subtitle,
         sections=[section for section in sections if section],
@@ -131,3 +124,15 @@ def render(title: str, subtitle: str, sections: Sequence[Section | None]) -> str
     )
     # A file name that is not valid text would otherwise make the page impossible to save.
     return page.encode(errors="replace").decode()
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader(__package__, "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("page.html")
