@@ -20,24 +20,25 @@ IN_SQL = in_sqlite, in_duckdb
 
 @pytest.fixture
 def agrees(tmp_path):
-    """Checks that each runtime, given the `frame`, answers as the model does for the `rows`."""
+    """Checks that each runtime, given the `frame`, answers as the model does for the `rows`: a
+    table, or a list of tables that the model takes one by one."""
 
     def check(model, frame, rows=None, runtimes=RUNTIMES):
-        rows = frame if rows is None else rows
-        expected = model.predict(rows).tolist()
+        tables = rows if isinstance(rows, list) else [frame if rows is None else rows]
+        expected, sureness = np.concatenate([*map(model.predict, tables)]).tolist(), None
+        if not hasattr(model, "classes_"):
+            expected = pytest.approx(expected, 1e-5, 1e-5)
+        if isinstance(model, Classifier):
+            pairs = map(model.predict_codes, tables)
+            codes, chances = map(np.concatenate, zip(*pairs, strict=True))
+            sureness = pytest.approx(chances[np.arange(len(codes)), codes], abs=1e-5)
+        for suffix in {RUNTIMES[runtime][0] for runtime in runtimes}:
+            rosenblatt.export(model, tmp_path / f"model{suffix}")
         for runtime in runtimes:
             suffix, run = RUNTIMES[runtime]
-            rosenblatt.export(model, path := tmp_path / f"model{suffix}")
-            answers, chances = run(path, frame)
-            is_regressor = not hasattr(model, "classes_")
-            assert answers == (pytest.approx(expected, 1e-5, 1e-5) if is_regressor else expected), (
-                runtime
-            )
-            if isinstance(model, Classifier):
-                codes, all_chances = model.predict_codes(rows)
-                assert chances == pytest.approx(all_chances[np.arange(len(codes)), codes], abs=1e-5)
-            else:
-                assert chances is None
+            answers, found = run(tmp_path / f"model{suffix}", frame)
+            assert answers == expected, runtime
+            assert found is None if sureness is None else found == sureness, runtime
 
     return check
 
@@ -69,7 +70,7 @@ def customers(n_rows, seed=0):
     ],
 )
 def test_a_table_with_missing_unseen_and_extreme_values(agrees, options, labels):
-    frame, score = customers(1_200)
+    frame, score = customers(500)
     model = Classifier(**options).fit(frame, labels(score))
     assert bool(model.n_units_) != model.linear
     agrees(model, roughened(customers(150, seed=1)[0]))
@@ -77,7 +78,7 @@ def test_a_table_with_missing_unseen_and_extreme_values(agrees, options, labels)
 
 @pytest.mark.parametrize(("linear", "scale"), [(True, 1), (False, 5e38)])
 def test_a_regressor(agrees, linear, scale):
-    frame, score = customers(1_200)
+    frame, score = customers(500)
     model = Regressor(linear=linear).fit(frame, scale * (score + 10))
     assert bool(model.n_units_) != linear
     agrees(model, roughened(customers(100, seed=1)[0]))
@@ -85,7 +86,7 @@ def test_a_regressor(agrees, linear, scale):
 
 def test_every_range_of_bins(agrees):
     """Also those that training does not choose today, with values that lie on the cuts."""
-    frame, score = customers(1_200)
+    frame, score = customers(500)
     model, random = Classifier().fit(frame, score > 1), np.random.default_rng(0)
     nodes, bins = model.encoder_.units.forest.nodes, model.encoder_.units.bins
     for at in np.flatnonzero(nodes["child"] != np.arange(len(nodes))):
@@ -136,9 +137,8 @@ def test_dates_of_every_age_and_zone(agrees):
         " 01:30:00+0545",
         " 01:30+02",
     ]
-    for end in ends:
-        written = pl.DataFrame({"seen": [f"2024-02-29{end}", "NA"]})
-        agrees(model, written, runtimes=["sqlite", "duckdb"])
+    written = [pl.DataFrame({"seen": [f"2024-02-29{end}", "NA"]}) for end in ends]
+    agrees(model, pl.concat(written), written, runtimes=["sqlite", "duckdb"])
 
 
 def test_a_table_of_nothing_but_text_cells(agrees, tmp_path):
@@ -220,8 +220,10 @@ def test_names_that_a_format_cannot_hold(tmp_path):
 
 
 def test_onnx_has_the_stated_shape_and_only_standard_operators(tmp_path):
-    frame, score = customers(1_200)
-    rosenblatt.export(Classifier().fit(frame, score > 1), path := tmp_path / "m.onnx")
+    frame, score = customers(500)
+    model = Classifier().fit(frame, score > 1)
+    assert model.n_units_
+    rosenblatt.export(model, path := tmp_path / "m.onnx")
     onnx.checker.check_model(path, full_check=True)
     graph = onnx.load(path).graph
     assert [each.name for each in graph.output] == ["label", "probabilities"]

@@ -96,10 +96,10 @@ def test_many_classes_keep_the_features_there_is_room_for(monkeypatch, tmp_path,
 
 def test_heavier_rows_count_for_more_among_many_classes():
     texts, labels = topics(200, 30)
-    texts, labels = [*texts, *["a disputed phrase"] * 2], [*labels, "topic 1", "topic 2"]
-    for weights, winner in ([3, 1], "topic 1"), ([1, 3], "topic 2"):
-        model = Classifier().fit(texts, labels, sample_weight=[*[1] * 6_000, *weights])
-        assert model.predict_one(texts[-1]) == winner
+    disputed, rivals = ["a disputed phrase", "words in question"], ["topic 1", "topic 2"]
+    texts, labels = [*texts, *np.repeat(disputed, 2).tolist()], [*labels, *rivals * 2]
+    model = Classifier().fit(texts, labels, sample_weight=[*[1] * 6_000, 3, 1, 1, 3])
+    assert model.predict(disputed).tolist() == rivals
 
 
 def test_900_classes_take_little_memory():

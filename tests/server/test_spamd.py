@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import zlib
+from contextlib import ExitStack
 from ipaddress import ip_network
 
 import numpy as np
@@ -16,6 +17,7 @@ from rosenblatt import Classifier, DataError, load
 from rosenblatt.io.mail import message_text
 from rosenblatt.server import refusals
 from rosenblatt.server.snapshot import Snapshot
+from rosenblatt.server.spamd_port import TOGETHER
 from rosenblatt.server.verdict import REQUIRED, Judge, Judgement, marked
 
 SPAM = b"Subject: hi\n\nclaim your cash prize, winner\n"
@@ -118,6 +120,23 @@ def test_the_protocols_other_forms(serve, monkeypatch):
         (request("TELL", SPAM, "Message-class: spam", "Set: local"), 77),
     ]:
         assert re.fullmatch(rb"SPAMD/1.1 %d [ -~]+\r\n" % code, ask(data)), data[:60]
+
+
+def test_clients_that_wait_hold_up_no_others_and_get_their_own_answers(serve):
+    client = serve(spamd=True)
+    large = HAM + b"lunch notes\n" * 700_000  # More than a socket holds.
+    mails = [large, *(b"Cc: %d\n%s" % (n, (SPAM, HAM)[n % 2]) for n in range(2 * TOGETHER))]
+    with ExitStack() as stack:
+        client.connect(spamd=True).close()
+        connections = [stack.enter_context(client.connect(spamd=True)) for _ in mails]
+        for piece in slice(9), slice(9, -5), slice(-5, None):
+            for connection, mail in zip(connections, mails, strict=True):
+                connection.sendall(request("PROCESS", mail)[piece])
+            assert b"True" in client.raw(request("CHECK", SPAM), spamd=True)
+        for connection, mail in reversed([*zip(connections, mails, strict=True)]):
+            head, _, body = connection.makefile("rb").read().partition(b"\r\n\r\n")
+            assert (b"True" in head, OURS.sub(b"", body)) == (SPAM in mail, mail)
+    assert f'{{request="PROCESS",status="200"}} {len(mails)}.0' in client.ask("/metrics")
 
 
 LINES = [b"To: a", b" more", b"X-Spam-Flag: NO", b"x-SPAM-x:", b"X-Spammy: 1", b"no colon", b"\xff"]

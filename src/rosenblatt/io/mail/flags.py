@@ -2,8 +2,7 @@
 
 import re
 
-from rosenblatt.io.mail.sniff import END_OF_HEADERS
-
+_END_OF_HEADERS = re.compile(rb"\n\r?\n")
 # The flags follow ":2,", or on Windows "!2," or ";2,".
 _TRASHED = re.compile(r"[:!;]2,[A-Za-z]*T[A-Za-z]*$")
 _MOZILLA_FLAGS = re.compile(rb"\nX-Mozilla-Status2?: *([0-9a-fA-F]{1,8})")
@@ -19,7 +18,7 @@ def is_deleted_in_maildir(file_name: str) -> bool:
 
 
 def is_deleted_in_mbox(raw: bytes) -> bool:
-    headers = END_OF_HEADERS.split(raw, maxsplit=1)[0]
+    headers = raw[: end.start()] if (end := _END_OF_HEADERS.search(raw)) else raw
     # Thunderbird's own two come first. Later ones came with the message.
     flags = [int(digits, 16) for digits in _MOZILLA_FLAGS.findall(headers)[:2]]
     gone = any(flag & (_EXPUNGED | _DELETED_ON_SERVER) for flag in flags)

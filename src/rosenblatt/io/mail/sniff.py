@@ -18,7 +18,6 @@ SEPARATOR = re.compile(
 # Apple Mail puts the message's length before it, and a list of its flags after it.
 EMLX_LENGTH = re.compile(rb"(\d{1,10}) *\n(?=%s)" % _FIELD)
 LONGEST_SEPARATOR = 512
-END_OF_HEADERS = re.compile(rb"\n\r?\n")
 
 _HEADER_BLOCK = re.compile(rb"(?:>?From [^\n]*\n)*+(?:%s[^\n]*\n?(?:[ \t][^\n]*\n?)*+)++" % _FIELD)
 _SURE_HEADER = re.compile(
