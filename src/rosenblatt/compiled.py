@@ -14,7 +14,9 @@ _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "fastmath": Fa
 INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 # Numba's cache misses edits to a callee in another file, so only these may hold such callees.
 _SHARED_SOURCES = (
+    "engine/loops/intrinsics.py",
     "engine/loops/rows.py",
+    "engine/loops/screen.py",
     "engine/loops/monitor.py",
     "engine/loops/penalty.py",
     "engine/loops/online_step.py",

@@ -12,6 +12,7 @@ from scipy import sparse
 from rosenblatt.engine.loops import scoring
 from rosenblatt.engine.loops.rows import Matrix, Rows
 from rosenblatt.engine.order import RUNS_FROM_ROWS, is_mixed, quarters, shuffled, shuffled_runs
+from rosenblatt.engine.rounded import Rounded
 from rosenblatt.threads import over_rows
 
 Features: TypeAlias = np.ndarray | sparse.csr_array
@@ -104,13 +105,15 @@ class Block:
     """Checked rows: a C-ordered array or CSR matrix; int16 class codes or float64 numbers; and
     weights, if any. Training sees only `rows`, so a row of weight zero changes nothing.
 
-    `tags`, if any, are the caller's own numbers for the rows, and stay with them.
+    `tags`, if any, are the caller's own numbers for the rows, and stay with them. `rounded` is a
+    smaller copy of X.
     """
 
     X: Features
     targets: np.ndarray
     row_weights: np.ndarray = field(default_factory=lambda: np.empty(0))
     tags: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+    rounded: Rounded | None = None
 
     @cached_property
     def rows(self) -> np.ndarray:

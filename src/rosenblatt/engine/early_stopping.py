@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from rosenblatt.compiled import compiled
@@ -89,7 +91,7 @@ def _held_count(block: Block, share: float, seed: int) -> np.ndarray:
 
 def _side(block: Block, share: float, seed: int, held: bool) -> Block:
     weights = block.row_weights if len(block.row_weights) else 1.0
-    return Block(block.X, block.targets, weights * (_held(block, share, seed) == held), block.tags)
+    return replace(block, row_weights=weights * (_held(block, share, seed) == held))
 
 
 def _weight(block: Block) -> np.ndarray:

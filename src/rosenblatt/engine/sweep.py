@@ -34,9 +34,10 @@ class Sweep:
 
     def __post_init__(self) -> None:
         block, weights = self.block, self.state.weights
+        self.steps = self.steps.on(block)
         row_work = block.row_work * self.steps.units_a_feature(len(weights))
         self.logs = self.trace is not None or (self.pocket is not None and self.pocket.sees_all)
-        rows = CALL_WORK // row_work
+        rows = CALL_WORK * (4 if block.rounded else 1) // row_work
         if self.logs:
             rows = min(rows, LOG_BYTES // weights.nbytes)
         if self.pocket is not None:
@@ -46,7 +47,7 @@ class Sweep:
         apart = self.large and not (self.logs or self.steps.settings.joint or self.steps.follows)
         groups = min(self.steps.threads, len(weights)) if apart else 1
         self.edges = [len(weights) * group // groups for group in range(groups + 1)]
-        self.scouts = groups == 1 and worth_scouting(block)
+        self.scouts = groups == 1 and worth_scouting(block) and not block.rounded
         self.pool: ThreadPoolExecutor | None = None
 
     def epochs(self, first_epoch: int, count: int, seed: int) -> Iterator[np.ndarray]:

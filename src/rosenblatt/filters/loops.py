@@ -3,7 +3,8 @@
 import numpy as np
 
 from rosenblatt.compiled import compiled, inlined
-from rosenblatt.engine.loops.rows import Array, Row, add_row, index, norm_of, quick_dot, span
+from rosenblatt.engine.loops.rows import Array, Row, add_row, index, norm_of, quick_dot
+from rosenblatt.engine.loops.intrinsics import span
 from rosenblatt.limits import BLOWN_UP, MAX_TARGET
 
 # The samples; and where they end, and for how many more a gap will be among the taps.
@@ -40,7 +41,7 @@ def _predict(signals: Signals, t: int, line: DelayLine, unit: Array) -> tuple[Ro
     """Write a sample's output and error. Returns the taps, the error, and whether to learn."""
     reference, desired, outputs, errors, _, _ = signals
     row, whole = _advance(line, len(unit) - 1, reference[t])
-    outputs[t] = output = quick_dot(row, unit, 0.0)
+    outputs[t] = output = quick_dot(row, unit)
     errors[t] = error = desired[t] - output
     return row, error, whole and abs(desired[t]) <= MAX_TARGET
 
@@ -79,7 +80,7 @@ def nlms(signals: Signals, line: DelayLine, unit: Array, rate: float, eps: float
 
 @inlined()
 def _dot(left: Array, right: Array) -> float:
-    return quick_dot((left,), right, 0.0)
+    return quick_dot((left,), right)
 
 
 @compiled(fastmath={"contract"})

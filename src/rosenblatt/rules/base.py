@@ -215,8 +215,11 @@ class Rule(Model, ArrayModel):
         classes, codes, weights = training_labels(
             y, sample_weight, self.class_weight, X.shape[0], classes, online
         )
-        check_values(X, thread_count(self.n_jobs))
-        return classes, Block(X, codes, weights)
+        return classes, self._checked(Block(X, codes, weights), len(classes), online)
+
+    def _checked(self, block: Block, n_classes: int, online: bool) -> Block:
+        check_values(block.X, thread_count(self.n_jobs))
+        return block
 
     def _online_block(
         self, X: Any, y: Any, classes: Any, sample_weight: Any

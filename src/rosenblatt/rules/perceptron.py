@@ -15,10 +15,12 @@ from rosenblatt.engine.early_stopping import split, train_until_no_gain
 from rosenblatt.engine.loops import perceptron
 from rosenblatt.engine.loops.rows import Row, Settings
 from rosenblatt.engine.penalty import Penalty
+from rosenblatt.engine.rounded import Rounded, worth_rounding
 from rosenblatt.engine.source import Source
 from rosenblatt.engine.state import Keep, StopReason
 from rosenblatt.engine.steps import PerceptronSteps
 from rosenblatt.engine.watchers import Trace
+from rosenblatt.limits import unit_count
 from rosenblatt.rules.linear_classifier import LinearClassifier
 from rosenblatt.threads import thread_count
 
@@ -233,11 +235,16 @@ class Perceptron(LinearClassifier):
         # Between folds, penalised weights are not in a form that can be compared.
         return super()._follows() and not any(self._strengths())
 
-    def _block(self, *arguments: Any, **options: Any) -> tuple[np.ndarray, Block]:
-        classes, block = super()._block(*arguments, **options)
+    def _checked(self, block: Block, n_classes: int, online: bool) -> Block:
+        joint = self.multiclass == "joint" and n_classes > 2
+        epochs = 0 if online or joint or self.penalty else self.max_iter
+        if worth_rounding(block.X, unit_count(n_classes), epochs):
+            block.rounded = Rounded.of(block.X, thread_count(self.n_jobs))
+            if block.rounded.in_range:  # Which saves reading X again.
+                return block
         if self.step != "fixed":
             block.X = without_repeats(block.X)
-        return classes, block
+        return super()._checked(block, n_classes, online)
 
     @cached_property
     def _extras(self) -> tuple[object, ...]:

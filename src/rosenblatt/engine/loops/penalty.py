@@ -42,7 +42,7 @@ class Shrinkage(NamedTuple):
 def shrunk_score(row: Row, weights: Array, k: Index, step: int, penalty: Shrinkage) -> float:
     unit, now, values = weights[k], penalty.schedule[index(step)], row[0]
     if not penalty.cut:
-        return now[SCALE] * quick_dot(row, unit, 0.0) + unit[-1]
+        return now[SCALE] * quick_dot(row, unit) + unit[-1]
     total, cuts, settled = 0.0, now[CUTS], penalty.settled_cuts[k]
     for place in range(index(len(values))):
         j = column_of(row, place)

@@ -19,12 +19,14 @@ from rosenblatt.engine.loops.rows import (
     norm_of,
     record,
     rough_score,
+    row_at,
     row_of,
     score_of,
     target_of,
     update,
     visit,
 )
+from rosenblatt.engine.loops.screen import Screen, next_in_doubt, round_unit
 from rosenblatt.limits import MAX_SQUARED_NORM
 
 Flag = bool | None
@@ -154,6 +156,7 @@ def epochs(
     aggressive: Flag,
     penalty: Penalised,
     budget: Array | None,
+    screen: Screen | None,
 ) -> tuple[int, int, int]:
     """Stops after a clean epoch, unless a penalty goes on moving the weights, or when it has made
     `budget[0]` updates. Returns the epochs run, the rows that caused updates, and the visits."""
@@ -161,18 +164,29 @@ def epochs(
     X, units, logged, step, epoch = block[0], (weights, timed), 0, 0, 0
     for epoch in range(len(tallies)):
         order, tally, logged_before = orders[epoch % len(orders)], tallies[epoch], logged
-        for place in range(len(order)):
+        place = 0
+        while place < len(order):
             if budget is not None and not budget[0]:
                 break
-            row, code, weight = visit(block, order, place)
+            if screen is None:
+                row, code, weight = visit(block, order, place)
+            else:
+                found = next_in_doubt(screen, block, order, place, weights, first, settings.margin)
+                place, visits = found, visits + found - place
+                if place == len(order):
+                    break
+                row, code, weight = row_at(block, index(order[place]))
             progress[0], updated = place, False
             if lead is not None:
                 visits = follow(row, code, weights, timed, visits, lead)
             clock = visits, step
             for k in range(index(1 if n_units is None else n_units)):
-                if len(row) == 2 and weights.size > MANY_WEIGHTS and place + 1 < len(order):
+                if screen is not None:
+                    if screen.cleared[k]:
+                        continue
+                elif len(row) == 2 and weights.size > MANY_WEIGHTS and place + 1 < len(order):
                     fetch_weights(row_of(X, index(order[place + 1])), weights[k])
-                if n_units is not None and len(row[0]) > LONG_ROW and place + 2 < len(order):
+                elif n_units is not None and len(row[0]) > LONG_ROW and place + 2 < len(order):
                     fetch_share(row_of(X, index(order[place + 2]))[0], k, n_units)
                 if joint is None:
                     y = target_of(code - first, k)
@@ -185,6 +199,8 @@ def epochs(
                     tally[k, 0] += weight * short
                     tally[k, 1] += 1
                     updated = True
+                    if screen is not None:
+                        round_unit(screen, weights, k)
                     if budget is not None:
                         budget[0] -= 1
                         if not budget[0]:
@@ -197,6 +213,7 @@ def epochs(
                     step = 0
             if updated:
                 logged = record(log, logged, epoch, order[place], weights)
+            place += 1
         if (penalty is None and logged == logged_before) or (budget is not None and not budget[0]):
             break
     if penalty is not None:

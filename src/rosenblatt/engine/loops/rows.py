@@ -3,12 +3,11 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.extending import overload
 
 from rosenblatt.compiled import INLINED, compiled, inlined
+from rosenblatt.engine.loops.intrinsics import LANES, prefetch, span, vector_dot
 
 Array = np.ndarray
 # Numba tells these apart while it compiles, which a type checker cannot follow.
@@ -46,11 +45,9 @@ class Call(NamedTuple):
     progress: Array
 
 
-_intrinsic: Any = intrinsic  # Numba's own types for it count the hidden first argument.
 index = np.uintp  # Unsigned, so that Numba leaves out the test for negative indices.
 OVERLOAD: Any = {"jit_options": INLINED, "strict": False}
 
-SHORT_ROW = 12  # Below this, a vectorised sum costs more to set up than it saves.
 ROUNDING = 1e-11  # Far above a sum's relative error, far below most scores.
 AHEAD = 16
 # The logistic loss's greatest curvature. The squared error is scaled to it, so one rate suits both.
@@ -99,60 +96,21 @@ def _column_of(row: Row, place: Index) -> Any:
 @overload(fetch_row, **OVERLOAD)
 def _fetch_row(X: Matrix, soon: Index, later: Index) -> Any:
     def sparse(X: Matrix, soon: Index, later: Index) -> None:
-        _prefetch(X[2], later * X[2].itemsize)
+        prefetch(X[2], later * X[2].itemsize)
         values, indices = row_of(X, soon)
-        _fetch(values)
-        _fetch(indices)
+        fetch(values)
+        fetch(indices)
 
-    return (lambda X, soon, later: _fetch(X[soon])) if isinstance(X, types.Array) else sparse
-
-
-@_intrinsic
-def _prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """Ask the processor for the cache line `offset` bytes into `array`."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        start = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.gep(builder.bitcast(start, cgutils.voidptr_t), [arguments[1]])
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])
-
-    return types.void(array, types.intp), generate
-
-
-@_intrinsic
-def span(_: Any, array: Any, start: Any, stop: Any) -> Any:
-    """`array[start:stop]`, without the clamping that makes a slice cost as much as a short row."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        view = context.make_array(array)(context, builder, arguments[0])
-        view.data = builder.gep(view.data, [arguments[1]])
-        view.nitems = builder.sub(arguments[2], arguments[1])
-        view.shape = cgutils.pack_array(builder, [view.nitems])
-        return view._getvalue()
-
-    return array(array, types.uintp, types.uintp), generate
-
-
-@_intrinsic
-def latest(_: Any, array: Any) -> Any:
-    """`array[0]` as another thread last wrote it."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        start = context.make_array(array)(context, builder, arguments[0]).data
-        return builder.load_atomic(start, "monotonic", 8)
-
-    return types.int64(array), generate
+    return (lambda X, soon, later: fetch(X[soon])) if isinstance(X, types.Array) else sparse
 
 
 @inlined()
-def _fetch(array: Array) -> None:
+def fetch(array: Array) -> None:
     size, offset = min(len(array) * array.itemsize, 1024), 0
     while offset < size:
-        _prefetch(array, offset)
+        prefetch(array, offset)
         offset += 64
-    _prefetch(array, size - 1)
+    prefetch(array, size - 1)
 
 
 @inlined()
@@ -160,28 +118,34 @@ def fetch_share(values: Array, share: Index, shares: int) -> None:
     """Ask for one share of a long row, so that its wait is spread over the work of many units."""
     lines = len(values) * values.itemsize // 64
     for line in range(np.intp(share) * lines // shares, (np.intp(share) + 1) * lines // shares):
-        _prefetch(values, line * 64)
+        prefetch(values, line * 64)
 
 
 @inlined()
 def fetch_weights(row: Row, unit: Array) -> None:
     for place in range(index(len(row[0]))):
-        _prefetch(unit, column_of(row, place) * index(8))
+        prefetch(unit, column_of(row, place) * index(8))
+
+
+@inlined()
+def row_at(block: Rows, i: Index) -> tuple[Row, Any, float]:
+    """A row with its target and weight."""
+    X, targets, row_weights = block
+    return row_of(X, i), targets[i], row_weights[i] if len(row_weights) else 1.0
 
 
 @inlined()
 def visit(block: Rows, order: Array, place: int) -> tuple[Row, Any, float]:
-    """The row at `place`, with its target and weight. Shuffled training waits on memory, so this
-    also asks for the rows to come. The processor follows a long row by itself from its start."""
+    """The row at `place`. Shuffled training waits on memory, so this also asks for the rows to
+    come. The processor follows a long row by itself from its start."""
     X, targets, row_weights = block
     if place + 2 * AHEAD < len(order):
         soon = index(order[index(place + AHEAD)])
         fetch_row(X, soon, index(order[index(place + 2 * AHEAD)]))
-        _prefetch(targets, soon * targets.itemsize)
+        prefetch(targets, soon * targets.itemsize)
         if len(row_weights):
-            _prefetch(row_weights, soon * 8)
-    i = index(order[index(place)])
-    return row_of(X, i), targets[i], row_weights[i] if len(row_weights) else 1.0
+            prefetch(row_weights, soon * 8)
+    return row_at(block, index(order[index(place)]))
 
 
 @inlined()
@@ -194,20 +158,11 @@ def ordered_dot(row: Row, unit: Array) -> float:
 
 
 @inlined(fastmath={"reassoc", "contract"})
-def _doubted_dot(row: Row, unit: Array) -> tuple[float, float]:
-    """The sum in any order, and how far that may be from the ordered sum."""
-    values, total, size = row[0], 0.0, 0.0
-    for place in range(index(len(values))):
-        term = values[place] * unit[column_of(row, place)]
-        total += term
-        size += abs(term)
-    return total, size * ROUNDING
-
-
-@inlined(fastmath={"reassoc", "contract"})
-def quick_dot(row: Row, unit: Array, start: float) -> float:
-    """`start` + w·x, summed in any order."""
-    values, total = row[0], start
+def quick_dot(row: Row, unit: Array) -> float:
+    """w·x, summed in any order."""
+    values, total = row[0], 0.0
+    if len(row) == 1 and len(values) >= LANES:
+        return vector_dot(values, unit)[0]
     for place in range(index(len(values))):
         total += values[place] * unit[column_of(row, place)]
     return total
@@ -215,15 +170,16 @@ def quick_dot(row: Row, unit: Array, start: float) -> float:
 
 @inlined()
 def quick_score(row: Row, unit: Array) -> float:
-    return quick_dot(row, unit, unit[-1])
+    return quick_dot(row, unit) + unit[-1]
 
 
 @inlined()
 def rough_score(row: Row, unit: Array) -> tuple[float, float]:
-    if len(row) == 2 or len(row[0]) < SHORT_ROW:
+    """w·x + b summed in any order, and how far that may be from the ordered sum."""
+    if len(row) == 2 or len(row[0]) < LANES:
         return ordered_dot(row, unit) + unit[-1], -1.0
-    total, doubt = _doubted_dot(row, unit)
-    return total + unit[-1], doubt
+    total, size = vector_dot(row[0], unit)
+    return total + unit[-1], size * ROUNDING
 
 
 @inlined()

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rosenblatt.compiled import compiled
+from rosenblatt.engine.loops.intrinsics import latest
 from rosenblatt.engine.loops.rows import (
     ROUNDING,
     Array,
@@ -14,7 +15,6 @@ from rosenblatt.engine.loops.rows import (
     exact_score,
     index,
     kept_score,
-    latest,
     norm_of,
     predicted,
     row_of,
