@@ -16,6 +16,7 @@ from rosenblatt.limits import MAX_MAGNITUDE
 from rosenblatt.threads import over_rows
 
 CACHE_LINE = 64
+AHEAD_BYTES = 2_048
 # The copy pays for itself from this many epochs, multiply-adds an epoch, and of those a row.
 LEAST_EPOCHS = 4
 LEAST_WORK = 4_000_000
@@ -39,9 +40,8 @@ class Rounded(NamedTuple):
     @classmethod
     def of(cls, X: np.ndarray, threads: int = 1) -> Rounded:
         width = -(-X.shape[1] // WHOLE_LANES) * WHOLE_LANES
-        room = np.zeros(len(X) * width + CACHE_LINE, np.int16)
-        lines = room[-room.ctypes.data % CACHE_LINE // 2 :][: len(X) * width].reshape(-1, width)
-        steps = np.empty(len(X))
+        lines = _lined_up(len(X) * width, np.int16).reshape(-1, width)
+        steps = _lined_up(len(X), np.float64)
 
         def run(start: int, stop: int) -> None:
             screen.round_rows(X, start, stop, lines, steps)
@@ -57,6 +57,13 @@ class Rounded(NamedTuple):
     def against(self, weights: np.ndarray) -> screen.Screen:
         """For one thread's units."""
         root = sqrt(weights.shape[1])  # Counting the bias covers the floats' own rounding.
-        units = Rounded.of(weights[:, :-1].copy())
-        cleared = np.zeros(len(weights) + 2 * CACHE_LINE, bool)[CACHE_LINE:]
-        return screen.Screen(*self, *units, root * (screen.LENGTH + root / 4), cleared)
+        bound, ahead = root * (screen.LENGTH + root / 4), 2 + AHEAD_BYTES // self.lines.strides[0]
+        units, count = Rounded.of(weights[:, :-1].copy()), len(weights)
+        notes = _lined_up(count, np.int64), _lined_up(count, bool)
+        return screen.Screen(*self, *units, bound, ahead, *notes)
+
+
+def _lined_up(size: int, dtype: type) -> np.ndarray:
+    """Zeros in cache lines of their own, which no other thread writes to."""
+    room = np.zeros(size + 2 * CACHE_LINE, dtype)
+    return room[-room.ctypes.data % CACHE_LINE // room.itemsize :][:size]

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from math import ceil
 
 import numpy as np
 
-from rosenblatt.engine.block import Block
 from rosenblatt.engine.loops import lms, logistic, perceptron
 from rosenblatt.engine.loops.rows import BEND, Call, Log, Settings
 from rosenblatt.engine.penalty import Penalty
-from rosenblatt.engine.rounded import Rounded
 from rosenblatt.engine.state import State, StopReason
 
 # Each unit of patience is an epoch or this much work, whichever is longer.
@@ -46,10 +44,6 @@ class Steps(ABC):
     @abstractmethod
     def record(self, state: State, tallies: np.ndarray, n_rows: int) -> None:
         """Add these epochs' lines of (loss, mistakes) to the history."""
-
-    def on(self, block: Block) -> Steps:
-        """The steps to run on this block."""
-        return self
 
     def verdict(self, tally: np.ndarray, average_fits: Callable[[], bool]) -> StopReason | None:
         """Why training should stop after this epoch, patience aside."""
@@ -94,16 +88,11 @@ class PerceptronSteps(Steps):
     aggressive: bool = False
     penalty: Penalty | None = None
     budget: np.ndarray | None = None
-    rounded: Rounded | None = None
-
-    def on(self, block: Block) -> Steps:
-        return replace(self, rounded=block.rounded) if block.rounded else self
 
     def run(self, call: Call, log: Log, lead: np.ndarray | None) -> tuple[int, int, int]:
         units, joint = call.tallies.shape[1], self.settings.joint or None
         penalty = self.penalty and self.penalty.shrinkage(call.first, call.weights.shape)
-        screen = self.rounded and self.rounded.against(call.weights)
-        extras = self.aggressive or None, penalty, self.budget, screen
+        extras = self.aggressive or None, penalty, self.budget, call.screen
         return perceptron.epochs(call, None if units == 1 else units, joint, log, lead, *extras)
 
     def record(self, state: State, tallies: np.ndarray, n_rows: int) -> None:

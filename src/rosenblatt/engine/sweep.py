@@ -20,6 +20,8 @@ LOG_BYTES = 2**25
 FIRST_EPOCHS = 16
 # From this many rows on, another thread draws the next epoch's order.
 THREAD_ROWS = 50_000
+# A rounded copy that leaves more than this share of the rows in doubt costs more than it saves.
+MOST_DOUBT = 0.4
 
 
 @dataclass
@@ -34,7 +36,6 @@ class Sweep:
 
     def __post_init__(self) -> None:
         block, weights = self.block, self.state.weights
-        self.steps = self.steps.on(block)
         row_work = block.row_work * self.steps.units_a_feature(len(weights))
         self.logs = self.trace is not None or (self.pocket is not None and self.pocket.sees_all)
         rows = CALL_WORK * (4 if block.rounded else 1) // row_work
@@ -47,7 +48,8 @@ class Sweep:
         apart = self.large and not (self.logs or self.steps.settings.joint or self.steps.follows)
         groups = min(self.steps.threads, len(weights)) if apart else 1
         self.edges = [len(weights) * group // groups for group in range(groups + 1)]
-        self.scouts = groups == 1 and worth_scouting(block) and not block.rounded
+        self.scouts = groups == 1 and worth_scouting(block)
+        self.rounded = block.rounded
         self.pool: ThreadPoolExecutor | None = None
 
     def epochs(self, first_epoch: int, count: int, seed: int) -> Iterator[np.ndarray]:
@@ -81,7 +83,7 @@ class Sweep:
                 return
 
     def _run(self, orders: np.ndarray, epoch: int, count: int) -> np.ndarray:
-        state, log = self.state, None
+        state, rounded, log = self.state, self.rounded, None
         if self.logs:
             room = count * orders.shape[1]
             log = np.empty((room, 2), np.int64), np.empty((room, *state.weights.shape))
@@ -90,14 +92,18 @@ class Sweep:
             settings = self.steps.settings
             tallies = np.zeros((count, 1 if settings.joint else stop - start, 2))
             first = 1 if len(state.weights) == 1 else start
+            weights = state.weights[start:stop]
+            screen = rounded and rounded.against(weights)
             call = Call(
-                self.block.arrays, orders, state.weights[start:stop], state.timed[start:stop],
-                first, state.visits, settings, tallies, np.zeros(16, np.int64),
+                self.block.arrays, orders, weights, state.timed[start:stop], first, state.visits,
+                settings, tallies, np.zeros(16, np.int64), screen,
             )  # fmt: skip
             with scouting(self.pool if self.scouts else None, self.block, call):
                 done, logged, visits = self.steps.run(
                     call, log, state.lead if self.steps.follows else None
                 )
+            if screen and screen.doubts.mean() > MOST_DOUBT * done * orders.shape[1]:
+                self.rounded = None
             return tallies[:done], logged, visits
 
         others = self.pool.map(run, self.edges[1:], self.edges[2:]) if self.pool else ()

@@ -52,7 +52,7 @@ def epochs(
     Errors come from the weights `read`, against `scale` times the targets. If those are not the
     weights that step, this sums a gradient. A unit's tally is ½Σe², and 1 if it blew up.
     """
-    block, orders, weights, timed, first, visits, settings, tallies, progress = call
+    block, orders, weights, timed, first, visits, settings, tallies, progress, _ = call
     logged = 0
     for epoch in range(len(tallies)):
         order, tally = orders[epoch % len(orders)], tallies[epoch]

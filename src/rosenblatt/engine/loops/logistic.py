@@ -83,7 +83,7 @@ def epochs(call: Call, rates: Array, errors: Array, saved: Array) -> tuple[int, 
 
     Returns the epochs run, no updates to log, and the visits.
     """
-    block, orders, weights, timed, _, visits, _, tallies, progress = call
+    block, orders, weights, timed, _, visits, _, tallies, progress, _ = call
     for epoch in range(len(tallies)):
         order, loss, likelihood, start = orders[epoch % len(orders)], 0.0, 1.0, 0
         while start < len(order):

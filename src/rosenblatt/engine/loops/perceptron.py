@@ -160,7 +160,7 @@ def epochs(
 ) -> tuple[int, int, int]:
     """Stops after a clean epoch, unless a penalty goes on moving the weights, or when it has made
     `budget[0]` updates. Returns the epochs run, the rows that caused updates, and the visits."""
-    block, orders, weights, timed, first, visits, settings, tallies, progress = call
+    block, orders, weights, timed, first, visits, settings, tallies, progress, _ = call
     X, units, logged, step, epoch = block[0], (weights, timed), 0, 0, 0
     for epoch in range(len(tallies)):
         order, tally, logged_before = orders[epoch % len(orders)], tallies[epoch], logged
@@ -171,7 +171,7 @@ def epochs(
             if screen is None:
                 row, code, weight = visit(block, order, place)
             else:
-                found = next_in_doubt(screen, block, order, place, weights, first, settings.margin)
+                found = next_in_doubt(call, screen, order, place, n_units)
                 place, visits = found, visits + found - place
                 if place == len(order):
                     break
@@ -182,8 +182,9 @@ def epochs(
             clock = visits, step
             for k in range(index(1 if n_units is None else n_units)):
                 if screen is not None:
-                    if screen.cleared[k]:
+                    if n_units is not None and screen.cleared[k]:
                         continue
+                    screen.doubts[k] += 1
                 elif len(row) == 2 and weights.size > MANY_WEIGHTS and place + 1 < len(order):
                     fetch_weights(row_of(X, index(order[place + 1])), weights[k])
                 elif n_units is not None and len(row[0]) > LONG_ROW and place + 2 < len(order):

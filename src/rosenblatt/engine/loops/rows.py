@@ -32,7 +32,8 @@ class Settings(NamedTuple):
 
 class Call(NamedTuple):
     """What every epoch loop is given. It runs an epoch for each line of `tallies`, which gets each
-    unit's loss and mistakes, and notes its place in `progress` for the scout."""
+    unit's loss and mistakes, and notes its place in `progress` for the scout. Only the perceptron
+    uses a `screen`."""
 
     block: Rows
     orders: Array
@@ -43,6 +44,7 @@ class Call(NamedTuple):
     settings: Settings
     tallies: Array
     progress: Array
+    screen: Any = None
 
 
 index = np.uintp  # Unsigned, so that Numba leaves out the test for negative indices.
@@ -50,6 +52,7 @@ OVERLOAD: Any = {"jit_options": INLINED, "strict": False}
 
 ROUNDING = 1e-11  # Far above a sum's relative error, far below most scores.
 AHEAD = 16
+ROW_START = 1_024  # In bytes. From there, the processor follows a long row by itself.
 # The logistic loss's greatest curvature. The squared error is scaled to it, so one rate suits both.
 BEND = 0.25
 SIGNS = np.array([-1.0, 1.0])  # A table, since a branch on the label is a coin toss.
@@ -98,15 +101,18 @@ def _fetch_row(X: Matrix, soon: Index, later: Index) -> Any:
     def sparse(X: Matrix, soon: Index, later: Index) -> None:
         prefetch(X[2], later * X[2].itemsize)
         values, indices = row_of(X, soon)
-        fetch(values)
-        fetch(indices)
+        fetch(values, ROW_START)
+        fetch(indices, ROW_START)
 
-    return (lambda X, soon, later: fetch(X[soon])) if isinstance(X, types.Array) else sparse
+    def dense(X: Matrix, soon: Index, later: Index) -> None:
+        fetch(X[soon], ROW_START)
+
+    return dense if isinstance(X, types.Array) else sparse
 
 
 @inlined()
-def fetch(array: Array) -> None:
-    size, offset = min(len(array) * array.itemsize, 1024), 0
+def fetch(array: Array, most_bytes: int) -> None:
+    size, offset = min(len(array) * array.itemsize, most_bytes), 0
     while offset < size:
         prefetch(array, offset)
         offset += 64
@@ -137,7 +143,7 @@ def row_at(block: Rows, i: Index) -> tuple[Row, Any, float]:
 @inlined()
 def visit(block: Rows, order: Array, place: int) -> tuple[Row, Any, float]:
     """The row at `place`. Shuffled training waits on memory, so this also asks for the rows to
-    come. The processor follows a long row by itself from its start."""
+    come."""
     X, targets, row_weights = block
     if place + 2 * AHEAD < len(order):
         soon = index(order[index(place + AHEAD)])

@@ -3,7 +3,6 @@
 import numpy as np
 
 from rosenblatt.compiled import compiled
-from rosenblatt.engine.loops.intrinsics import latest
 from rosenblatt.engine.loops.rows import (
     ROUNDING,
     Array,
@@ -109,25 +108,3 @@ def add_column_sums(block: Rows, order: Array, sums: Array) -> None:
             sums[0, column_of(row, entry)] += weight * values[entry]
             sums[1, column_of(row, entry)] += weight * values[entry] * values[entry]
             sums[2, column_of(row, entry)] += values[entry] != 0
-
-
-@compiled()
-def scout(
-    block: Rows, order: Array, progress: Array, place: int, near: int, far: int
-) -> tuple[int, float]:
-    """Read rows into the shared cache, `near` to `far` places ahead of the thread that trains.
-
-    Returns the place reached, once too far ahead or at the end. The sum only makes the reads
-    real: a line that is prefetched and never read does not reach the other core.
-    """
-    total = 0.0
-    while True:
-        reached = latest(progress)
-        start = max(place, reached + near)
-        if start > reached + far or start >= len(order):
-            return start, total
-        place = min(start + 1 + near // 8, len(order))
-        for ahead in range(start, place):
-            row, _, _ = visit(block, order, ahead)
-            for entry in range(index(0), index(len(row[0])), index(64 // row[0].itemsize)):
-                total += row[0][entry]

@@ -31,7 +31,7 @@ def _entry(row: Row, place: int, bias: int) -> tuple[np.uintp, float]:
 @compiled(fastmath={"contract"})
 def epochs(call: Call, lists: Lists, rates: Array, errors: Array) -> tuple[int, int, int]:
     """The weights are in one line. Returns the epochs run, no updates to log, and the visits."""
-    block, orders, lines, timed_lines, _, visits, _, tallies, _ = call
+    block, orders, lines, timed_lines, _, visits, _, tallies, _, _ = call
     (starts, classes), weights, timed, saved = lists, lines[0], timed_lines[0], 0.0
     for epoch in range(len(tallies)):
         order = orders[epoch % len(orders)]
