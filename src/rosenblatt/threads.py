@@ -47,11 +47,25 @@ def in_threads(
     items = list(items)
     if len(items) < 2 or (threads := thread_count(n_jobs)) == 1:
         return [work(item) for item in items]
-    pool = ThreadPoolExecutor(min(threads, len(items)))
-    try:
-        return list(pool.map(work, items))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    results: list[Future[Result]] = [Future() for _ in items]
+    waiting = iter(list(zip(items, results, strict=True)))
+
+    def take_turns() -> None:
+        try:
+            for item, result in waiting:
+                try:
+                    result.set_result(work(item))
+                except BaseException as error:
+                    return result.set_exception(error)
+        finally:
+            deque(waiting, maxlen=0)  # After an error or Ctrl-C, no thread takes another.
+
+    # This thread works too, and so a short job never waits for another to start.
+    with ThreadPoolExecutor(others := min(threads, len(items)) - 1) as pool:
+        for _ in range(others):
+            pool.submit(take_turns)
+        take_turns()
+    return [result.result() for result in results]
 
 
 def over_rows(

@@ -1,11 +1,14 @@
 """Any X to a matrix that the compiled loops can read safely, copied only if it must be."""
 
+import struct
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from rosenblatt.compiled import compiled
+from rosenblatt.engine.scores import ByColumn
 from rosenblatt.limits import MAX_MAGNITUDE
 from rosenblatt.threads import over_rows
 
@@ -13,25 +16,32 @@ FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 INDICES = (np.dtype(np.int32), np.dtype(np.int64))
 READABLE = (*FLOATS, *INDICES, np.dtype(np.uint8), np.dtype(bool))
 TILE_CELLS = 2**16
-# A row of a Fortran-ordered array this narrow stays in the cache until the next one is read.
-NARROW = 256
+# From this many rows on, taking a frame's columns one by one costs less than copying them.
+LONG_FRAME = 10_000
 
 
 def as_matrix(X: Any, threads: int = 1, read_once: bool = False) -> Any:
     """A C-ordered array or a CSR matrix of float32 or float64. The values are not looked at.
 
-    An array that will be `read_once` is not worth copying, and keeps its type and layout.
+    What will be `read_once` is not worth copying: an array keeps its type and layout, and a long
+    frame comes `ByColumn`.
     """
     if sparse.issparse(X):
         return _as_csr(X, threads)
     if np.ma.is_masked(X):
         raise ValueError("Input X has masked values. Fill them in, or use Classifier.")
+    if _is_frame_of_numbers(X):
+        if read_once and len(X) >= LONG_FRAME and (columns := _by_column(X)):
+            return columns
+        X = X.to_numpy()
+    elif type(X) is list:
+        X = _packed(X)
     if not (type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf"):
         X = _checked_by_sklearn(X)
     if X.flags.aligned and X.dtype in FLOATS and X.flags.c_contiguous:
         return X
-    if read_once and X.flags.aligned and X.dtype in READABLE and X.shape[1] <= NARROW:
-        return X
+    if read_once and X.flags.aligned and X.dtype in READABLE:
+        return ByColumn([X.T]) if X.flags.f_contiguous and len(X) > 1 else X
     copy = np.empty(X.shape, _float_for(X.dtype))
     tile = max(16, TILE_CELLS // X.shape[1])
 
@@ -51,10 +61,44 @@ def check_values(X: Any, threads: int = 1) -> None:
         raise bad_values(values)
 
 
-def bad_values(values: np.ndarray) -> ValueError:
-    if np.isnan(values).any():
+def bad_values(values: Any) -> ValueError:
+    if np.isnan(values.data if sparse.issparse(values) else values).any():
         return ValueError("Input X contains NaN. Fill it in, or use Classifier, which does.")
     return ValueError(f"Input X contains infinity or a value past ±{MAX_MAGNITUDE:g}.")
+
+
+def _is_frame_of_numbers(X: Any) -> bool:
+    if hasattr(X, "get_columns"):
+        return all(kind.is_float() or kind.is_integer() for kind in X.dtypes)
+    is_pandas = hasattr(X, "iloc") and X.ndim == 2
+    return is_pandas and all(
+        isinstance(t, np.dtype) and t.kind in "iuf" for t in set(X.dtypes.array)
+    )
+
+
+def _by_column(X: Any) -> ByColumn | None:
+    """If each of the frame's columns is one run in memory."""
+    parts = []
+    for column in X.get_columns() if hasattr(X, "get_columns") else (c for _, c in X.items()):
+        values = column.to_numpy()
+        if not (values.dtype in READABLE and values.flags.c_contiguous and values.flags.aligned):
+            return None
+        if getattr(values.base, "size", 0) == len(X) * X.shape[1]:
+            return None  # They are all one array, which can be had whole.
+        parts.append(values[None])
+    return ByColumn(parts) if parts else None
+
+
+def _packed(rows: list[Any]) -> Any:
+    """Lists of numbers as an array, three times as fast as NumPy makes it. Any other are left."""
+    if not rows or set(map(type, rows)) - {list, tuple}:
+        return rows
+    layout = struct.Struct(f"{len(rows[0])}d")
+    try:
+        cells = bytearray().join(starmap(layout.pack, rows))
+    except (struct.error, OverflowError):
+        return rows
+    return np.frombuffer(cells).reshape(len(rows), len(rows[0]))
 
 
 def _checked_by_sklearn(X: object) -> np.ndarray:

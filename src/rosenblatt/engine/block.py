@@ -19,7 +19,6 @@ Features: TypeAlias = np.ndarray | sparse.csr_array
 
 # What a row costs apart from its cells.
 ROW_WORK = 8
-PIECE_CELLS = 2**18
 
 
 def raw(X: Features) -> Matrix:
@@ -29,32 +28,6 @@ def raw(X: Features) -> Matrix:
 def work_of(X: Features) -> int:
     """Multiply-adds for one unit to score every row."""
     return int(X.size + ROW_WORK * X.shape[0])
-
-
-def scores_of(X: Features, weights: np.ndarray, threads: int | None) -> tuple[np.ndarray, bool]:
-    """Each unit's score for each row, and whether all are finite. A dense X may have any layout."""
-    n_rows, matrix = X.shape[0], raw(X)
-    scores = np.empty((n_rows, len(weights)))
-    if len(weights) == 1:
-        finite = over_rows(
-            lambda start, stop: scoring.score_rows(matrix, start, stop, weights[0], scores),
-            n_rows,
-            work_of(X),
-            threads,
-        )
-        return scores, all(finite)
-    coef = weights[:, :-1].T
-    longest = float(np.sqrt(np.einsum("jk,jk->k", coef, coef).max()))
-    dense = isinstance(X, np.ndarray)
-    coef = coef if dense else np.ascontiguousarray(coef)
-    # In pieces, which stay in the cache and bound the copy that a product with float32 makes.
-    step, finite = max(256, PIECE_CELLS * n_rows // work_of(X)), []
-    for start in range(0, n_rows, step):
-        rows, found = X if step >= n_rows else X[start : start + step], scores[start : start + step]
-        with np.errstate(invalid="ignore", over="ignore"):
-            found[:] = np.matmul(rows, coef, out=found) if dense else rows @ coef
-        finite.append(scoring.settle_ties(raw(rows), weights, found, longest))
-    return scores, all(finite)
 
 
 def without_repeats(X: Features) -> Features:

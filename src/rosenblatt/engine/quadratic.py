@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
+from rosenblatt.engine.blas import one_blas_thread
 from rosenblatt.engine.block import Block, column_sums, target_sums
-from rosenblatt.engine.kernel.threads import one_blas_thread
 from rosenblatt.engine.loops import lms
 from rosenblatt.engine.loops.rows import Call, Settings
 from rosenblatt.engine.source import Source

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rosenblatt.engine.cache_lines import zeros_apart
 from rosenblatt.engine.loops import screen
 from rosenblatt.engine.loops.intrinsics import WHOLE_LANES
 from rosenblatt.limits import MAX_MAGNITUDE
 from rosenblatt.threads import over_rows
 
-CACHE_LINE = 64
 AHEAD_BYTES = 2_048
 # The copy pays for itself from this many epochs, multiply-adds an epoch, and of those a row.
 LEAST_EPOCHS = 4
@@ -40,8 +40,8 @@ class Rounded(NamedTuple):
     @classmethod
     def of(cls, X: np.ndarray, threads: int = 1) -> Rounded:
         width = -(-X.shape[1] // WHOLE_LANES) * WHOLE_LANES
-        lines = _lined_up(len(X) * width, np.int16).reshape(-1, width)
-        steps = _lined_up(len(X), np.float64)
+        lines = zeros_apart((len(X), width), np.int16)
+        steps = zeros_apart((len(X),))
 
         def run(start: int, stop: int) -> None:
             screen.round_rows(X, start, stop, lines, steps)
@@ -59,11 +59,5 @@ class Rounded(NamedTuple):
         root = sqrt(weights.shape[1])  # Counting the bias covers the floats' own rounding.
         bound, ahead = root * (screen.LENGTH + root / 4), 2 + AHEAD_BYTES // self.lines.strides[0]
         units, count = Rounded.of(weights[:, :-1].copy()), len(weights)
-        notes = _lined_up(count, np.int64), _lined_up(count, bool)
+        notes = zeros_apart((count,), np.int64), zeros_apart((count,), bool)
         return screen.Screen(*self, *units, bound, ahead, *notes)
-
-
-def _lined_up(size: int, dtype: type) -> np.ndarray:
-    """Zeros in cache lines of their own, which no other thread writes to."""
-    room = np.zeros(size + 2 * CACHE_LINE, dtype)
-    return room[-room.ctypes.data % CACHE_LINE // room.itemsize :][:size]

@@ -30,25 +30,33 @@ def worth_scouting(block: Block) -> bool:
     return dense and bool(block.X.size >= max(LEAST_CELLS, LEAST_ROW * len(block.targets)))
 
 
-@contextmanager
-def scouting(pool: Executor | None, block: Block, call: Call) -> Iterator[None]:
-    if pool is None:
-        yield
-        return
-    end, near = call.orders.shape[1], 8 + NEAR // block.row_work
-    screen = call.screen and block.rounded and block.rounded.against(call.weights)
-    limits = near, near + FAR // block.row_work
+class Scout:
+    """Between cores that share no cache it slows training down, so calls are timed with it and
+    without, and it is used while it gains."""
 
-    def follow() -> None:
-        place = 0
-        while (place := _read_ahead(call, screen, place, *limits)[0]) < end:
+    def __init__(self, block: Block) -> None:
+        self.block, self.trials = block, iter([True, False, True])
+        self.pace = {True: 0.0, False: 0.0}
+
+    @contextmanager
+    def ahead_of(self, call: Call, pool: Executor) -> Iterator[None]:
+        sent, end = next(self.trials, self.pace[True] < self.pace[False]), call.orders.shape[1]
+        start = time.perf_counter()
+        if sent:
+            pool.submit(self._follow, call)
+        try:
+            yield
+        finally:
+            call.progress[0] = end
+        self.pace[sent] = (time.perf_counter() - start) / end
+
+    def _follow(self, call: Call) -> None:
+        block, place = self.block, 0
+        near = 8 + NEAR // block.row_work
+        far = near + FAR // block.row_work
+        screen = call.screen and block.rounded and block.rounded.against(call.weights)
+        while (place := _read_ahead(call, screen, place, near, far)[0]) < call.orders.shape[1]:
             time.sleep(REST_SECONDS)
-
-    pool.submit(follow)
-    try:
-        yield
-    finally:
-        call.progress[0] = end
 
 
 @compiled()

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from rosenblatt.engine.block import Block
-from rosenblatt.engine.loops.rows import Call
-from rosenblatt.engine.scout import scouting, worth_scouting
+from rosenblatt.engine.cache_lines import zeros_apart
+from rosenblatt.engine.loops.rows import Call, Log
+from rosenblatt.engine.scout import Scout, worth_scouting
 from rosenblatt.engine.state import State
 from rosenblatt.engine.steps import Steps
 from rosenblatt.engine.watchers import Pocket, Trace
@@ -22,6 +26,8 @@ FIRST_EPOCHS = 16
 THREAD_ROWS = 50_000
 # A rounded copy that leaves more than this share of the rows in doubt costs more than it saves.
 MOST_DOUBT = 0.4
+# A thread works on its own copy of this few weights, away from the cache lines of the others.
+FEW_WEIGHTS = 2**14
 
 
 @dataclass
@@ -47,8 +53,9 @@ class Sweep:
         self.large = len(block.rows) * row_work >= THREAD_WORK or len(block.rows) >= THREAD_ROWS
         apart = self.large and not (self.logs or self.steps.settings.joint or self.steps.follows)
         groups = min(self.steps.threads, len(weights)) if apart else 1
-        self.edges = [len(weights) * group // groups for group in range(groups + 1)]
-        self.scouts = groups == 1 and worth_scouting(block)
+        edges = [-(-len(weights) * group // groups) for group in range(groups + 1)]
+        self.groups = list(map(slice, edges, edges[1:]))
+        self.scout = Scout(block) if groups == 1 and worth_scouting(block) else None
         self.rounded = block.rounded
         self.pool: ThreadPoolExecutor | None = None
 
@@ -83,32 +90,14 @@ class Sweep:
                 return
 
     def _run(self, orders: np.ndarray, epoch: int, count: int) -> np.ndarray:
-        state, rounded, log = self.state, self.rounded, None
+        state, log = self.state, None
         if self.logs:
             room = count * orders.shape[1]
             log = np.empty((room, 2), np.int64), np.empty((room, *state.weights.shape))
-
-        def run(start: int, stop: int) -> tuple[np.ndarray, int, int]:
-            settings = self.steps.settings
-            tallies = np.zeros((count, 1 if settings.joint else stop - start, 2))
-            first = 1 if len(state.weights) == 1 else start
-            weights = state.weights[start:stop]
-            screen = rounded and rounded.against(weights)
-            call = Call(
-                self.block.arrays, orders, weights, state.timed[start:stop], first, state.visits,
-                settings, tallies, np.zeros(16, np.int64), screen,
-            )  # fmt: skip
-            with scouting(self.pool if self.scouts else None, self.block, call):
-                done, logged, visits = self.steps.run(
-                    call, log, state.lead if self.steps.follows else None
-                )
-            if screen and screen.doubts.mean() > MOST_DOUBT * done * orders.shape[1]:
-                self.rounded = None
-            return tallies[:done], logged, visits
-
-        others = self.pool.map(run, self.edges[1:], self.edges[2:]) if self.pool else ()
-        tallies, logged, visits = run(0, self.edges[1])
-        if len(self.edges) > 2:
+        run = partial(self._run_units, orders, count, log)
+        others = self.pool.map(run, self.groups[1:]) if self.pool else ()
+        tallies, logged, visits = run(self.groups[0])
+        if len(self.groups) > 1:
             tallies = np.hstack([tallies, *(part[0] for part in others)])
         state.visits = visits
         if log and self.trace:
@@ -117,3 +106,29 @@ class Sweep:
             sees_all = log and self.pocket.sees_all
             self.pocket.offer(log[1][:logged] if log and sees_all else state.weights[None])
         return tallies.sum(axis=1)
+
+    def _run_units(
+        self, orders: np.ndarray, count: int, log: Log, units: slice
+    ) -> tuple[np.ndarray, int, int]:
+        """One thread's call. Returns its tallies, the updates logged, and the visits."""
+        state, settings = self.state, self.steps.settings
+        zeros: Any = zeros_apart if self.pool else np.zeros
+        stack = shared = state.stack[:, units]
+        if len(self.groups) > 1 and shared.size <= FEW_WEIGHTS:
+            (stack := zeros(shared.shape))[:] = shared
+        tallies = zeros((count, 1 if settings.joint else len(stack[0]), 2))
+        screen = (rounded := self.rounded) and rounded.against(stack[0])
+        first = 1 if len(state.weights) == 1 else units.start
+        call = Call(
+            self.block.arrays, orders, stack[0], stack[1], first, state.visits, settings, tallies,
+            zeros((1,), np.int64), screen,
+        )  # fmt: skip
+        with self.scout.ahead_of(call, self.pool) if self.scout and self.pool else nullcontext():
+            done, logged, visits = self.steps.run(
+                call, log, state.lead if self.steps.follows else None
+            )
+        if stack is not shared:
+            shared[:] = stack
+        if screen and screen.doubts.mean() > MOST_DOUBT * done * orders.shape[1]:
+            self.rounded = None
+        return tallies[:done], logged, visits

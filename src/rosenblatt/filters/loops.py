@@ -3,8 +3,8 @@
 import numpy as np
 
 from rosenblatt.compiled import compiled, inlined
-from rosenblatt.engine.loops.rows import Array, Row, add_row, index, norm_of, quick_dot
 from rosenblatt.engine.loops.intrinsics import span
+from rosenblatt.engine.loops.rows import Array, Row, add_row, index, norm_of, quick_dot
 from rosenblatt.limits import BLOWN_UP, MAX_TARGET
 
 # The samples; and where they end, and for how many more a gap will be among the taps.

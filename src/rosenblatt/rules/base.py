@@ -126,10 +126,19 @@ class ArrayModel(Estimator):
         plain = (matrix is X or type(X) is np.ndarray) and "feature_names_in_" not in vars(self)
         if plain and reset:
             self.n_features_in_ = matrix.shape[1]
-        elif not plain or matrix.shape[1] != self.n_features_in_:
+        elif (
+            reset or not (plain or self._has_our_names(X)) or matrix.shape[1] != self.n_features_in_
+        ):
             named = X if hasattr(X, "columns") else matrix
             validate_data(self, named, reset=reset, skip_check_array=True)
         return matrix
+
+    def _has_our_names(self, X: Any) -> bool:
+        """Far quicker than scikit-learn's check, which is left to word what is wrong."""
+        names, ours = getattr(X, "columns", None), vars(self).get("feature_names_in_")
+        if names is None or ours is None:
+            return False
+        return bool((names.tolist() if hasattr(names, "tolist") else names) == ours.tolist())
 
     # One row at a time. What these calls need is worked out once, and again after any change.
 

@@ -10,12 +10,12 @@ from scipy import sparse
 from sklearn.utils.metaestimators import available_if
 
 from rosenblatt import parameters as allow
+from rosenblatt.engine.blas import one_blas_thread
 from rosenblatt.engine.block import Block
 from rosenblatt.engine.driver import train
 from rosenblatt.engine.kernel.functions import NAMES, Kernel
 from rosenblatt.engine.kernel.source import KernelSource
 from rosenblatt.engine.kernel.support import Support
-from rosenblatt.engine.kernel.threads import one_blas_thread
 from rosenblatt.engine.kernel.updates import updates_for
 from rosenblatt.engine.loops.rows import Settings
 from rosenblatt.engine.state import State

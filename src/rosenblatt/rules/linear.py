@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Callable
 from copy import deepcopy
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -10,10 +11,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from rosenblatt.columns.matrices import bad_values
-from rosenblatt.engine.block import Block, scores_of
+from rosenblatt.columns.matrices import as_matrix, bad_values
+from rosenblatt.engine.block import Block
 from rosenblatt.engine.driver import Report
 from rosenblatt.engine.loops.rows import Row, Settings
+from rosenblatt.engine.scores import scores_of
 from rosenblatt.engine.source import InMemory, Source
 from rosenblatt.engine.state import Keep, State, StopReason
 from rosenblatt.engine.watchers import Trace
@@ -38,12 +40,17 @@ class LinearModel(ArrayModel):
     """One weight for each feature, and a bias, for each unit."""
 
     def _scores(self, X: Any) -> np.ndarray:
-        self._require_fitted()
-        X = self._matrix(X, reset=False, read_once=True)
-        scores, finite = scores_of(X, self.state_.kept(), thread_count(self.n_jobs))
-        if not finite:
-            raise bad_values(X if isinstance(X, np.ndarray) else X.data)
+        scores = self._read(X, scores_of)
         return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def _read(self, X: Any, find: Callable[..., tuple[np.ndarray, bool]], **options: int) -> Any:
+        """What `find` gives for X under the kept weights. Bad values show in the scores."""
+        weights = self._fitted_state.kept()
+        matrix = self._matrix(X, reset=False, read_once=True)
+        found, finite = find(matrix, weights, threads=thread_count(self.n_jobs), **options)
+        if not finite:
+            raise bad_values(as_matrix(X))
+        return found
 
 
 class LinearRule(LinearModel):

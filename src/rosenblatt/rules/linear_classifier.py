@@ -8,10 +8,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from rosenblatt.columns.labels import unknown_label, winners
+from rosenblatt.columns.labels import unknown_label
 from rosenblatt.columns.matrices import bad_values
 from rosenblatt.engine.block import Block
 from rosenblatt.engine.loops import scoring
+from rosenblatt.engine.scores import classes_of
 from rosenblatt.limits import unit_count
 from rosenblatt.rules.base import Rule, unchanged_on_error
 from rosenblatt.rules.linear import LinearModel, LinearRule
@@ -48,9 +49,8 @@ class LinearClassifier(ThresholdUnits, LinearRule):
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each row. A score of 0 is positive, unless `ties="negative"`."""
-        scores = self._scores(X)
-        strict = scores.ndim == 1 and not self.state_.tie_class
-        return self.classes_.take((scores > 0).view(np.int8) if strict else winners(scores))
+        codes = self._read(X, classes_of, tie_class=self._fitted_state.tie_class)
+        return self.classes_.take(codes)
 
     def predict_one(self, x: Any) -> Any:
         """The class of one row."""

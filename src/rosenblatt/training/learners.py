@@ -9,9 +9,10 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.engine.block import Block, scores_of
+from rosenblatt.engine.block import Block
 from rosenblatt.engine.driver import train
 from rosenblatt.engine.loops.rows import Settings
+from rosenblatt.engine.scores import scores_of
 from rosenblatt.engine.source import InMemory, Source
 from rosenblatt.engine.state import State
 from rosenblatt.engine.steps import LogisticSteps

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.engine.blas import one_blas_thread
 from rosenblatt.engine.block import Block
 from rosenblatt.engine.kernel import loops
 from rosenblatt.engine.kernel.functions import Kernel, Points
-from rosenblatt.engine.kernel.threads import one_blas_thread
 from rosenblatt.threads import CALL_WORK, in_threads
 
 # Kernel values that one thread holds at a time, and the rows that they may be for.

@@ -1,9 +1,10 @@
 """What Numba cannot say, in portable LLVM: prefetching, unchecked slices, and sums in vectors.
 
-Left to itself, LLVM adds up to 15 terms of each sum one at a time, which doubles a short row's cost.
+Left to itself, LLVM adds up to 15 terms of each sum one at a time, and short rows pay for that.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -63,7 +64,7 @@ def vector_dot(_: Any, row: Any, unit: Any) -> Any:
     """Σ x·w and Σ |x·w|, for a dense row of at least `LANES` values."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        values, weights = (_Reader(context, builder, *side) for side in zip(signature.args, arguments))  # noqa: B905
+        values, weights = map(partial(_Loader, context, builder), signature.args, arguments)
 
         def terms(start: Any) -> Any:
             return builder.fmul(values.doubles(start), weights.doubles(start))
@@ -91,10 +92,13 @@ def whole_dot(_: Any, left: Any, right: Any) -> Any:
     """Σ left·right of int16 arrays, whose length is a multiple of `WHOLE_LANES`, as an int32."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        sides = [_Reader(context, builder, *side) for side in zip((left, right), arguments)]  # noqa: B905
+        sides = [*map(partial(_Loader, context, builder), signature.args, arguments)]
         total = cgutils.alloca_once_value(builder, ir.VectorType(_I32, WHOLE_LANES // 2)(None))
         with cgutils.for_range(builder, builder.udiv(sides[0].length, _I64(WHOLE_LANES))) as loop:
-            start, wide = builder.mul(loop.index, _I64(WHOLE_LANES)), ir.VectorType(_I32, WHOLE_LANES)
+            start, wide = (
+                builder.mul(loop.index, _I64(WHOLE_LANES)),
+                ir.VectorType(_I32, WHOLE_LANES),
+            )
             terms = builder.mul(*(builder.sext(x.vector(start, WHOLE_LANES), wide) for x in sides))
             # Multiplying and adding neighbours is one instruction.
             pairs = (_picked(builder, terms, range(first, WHOLE_LANES, 2)) for first in (0, 1))
@@ -104,7 +108,7 @@ def whole_dot(_: Any, left: Any, right: Any) -> Any:
     return types.int32(left, right), generate
 
 
-class _Reader:
+class _Loader:
     """Writes the code that reads a 1-D array."""
 
     def __init__(self, context: Any, builder: Any, kind: Any, value: Any) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rosenblatt.compiled import compiled
+from rosenblatt.compiled import compiled, inlined
 from rosenblatt.engine.loops.rows import (
     ROUNDING,
     Array,
@@ -21,6 +21,9 @@ from rosenblatt.engine.loops.rows import (
     visit,
 )
 
+# The scores of this many rows stay in the cache while the columns go by.
+TILE_ROWS = 2_048
+
 
 @compiled()
 def score_rows(X: Matrix, start: int, stop: int, unit: Array, scores: Array) -> bool:
@@ -32,27 +35,60 @@ def score_rows(X: Matrix, start: int, stop: int, unit: Array, scores: Array) -> 
     return check == 0.0
 
 
-@compiled()
-def settle_ties(X: Matrix, weights: Array, scores: Array, longest: float) -> bool:
-    """Where rounding could decide between a row's two best `scores`, put in the ordered sums.
+@inlined()
+def _column(columns: Array, unit: Array, j: int) -> tuple[Array, float]:
+    """Past the last, one that adds nothing."""
+    return columns[min(j, len(columns) - 1)], unit[j] if j < len(columns) else 0.0
 
-    `longest` is the largest norm of a unit's weights. False if a score is not finite.
+
+@compiled()
+def add_columns(columns: Array, start: int, unit: Array, scores: Array) -> None:
+    """Add each column's term in turn, which is the ordered sum, for the rows from `start` on."""
+    for first in range(index(0), index(len(scores)), index(TILE_ROWS)):
+        stop = min(first + index(TILE_ROWS), index(len(scores)))
+        for j in range(0, len(columns), 4):  # Memory is read faster in several places at once.
+            (a, wa), (b, wb) = _column(columns, unit, j), _column(columns, unit, j + 1)
+            (c, wc), (d, wd) = _column(columns, unit, j + 2), _column(columns, unit, j + 3)
+            for i in range(first, stop):
+                at = index(start) + i
+                scores[i] = scores[i] + a[at] * wa + b[at] * wb + c[at] * wc + d[at] * wd
+
+
+@inlined(fastmath={"nnan", "nsz"})
+def _top(line: Array, biases: Array) -> float:
+    top = -np.inf
+    for k in range(index(len(line))):
+        line[k] = score = line[k] + biases[k]
+        top = max(top, score)
+    return top
+
+
+@compiled()
+def settle_ties(
+    X: Matrix, weights: Array, biases: Array, longest: float, scores: Array, best: Array
+) -> None:
+    """Add the biases to the products in `scores`, and note each row's `best` unit, or -1 if a score
+    is not finite. Where rounding could decide between two, put in the ordered sums.
+
+    `longest` is the largest norm of a unit's weights.
     """
-    finite = True
     for i in range(index(len(scores))):
-        row, line, top, near = row_of(X, i), scores[i], -np.inf, 0
-        norm = norm_of(row)
-        for k in range(index(len(line))):
-            line[k] += weights[k, -1]
-            top = line[k] if line[k] > top else top
-        least = top - ROUNDING * (longest * np.sqrt(norm) + abs(top))
-        for k in range(index(len(line))):
-            near += line[k] >= least
-        finite &= np.isfinite(norm + top)
-        if near > 1:
-            for k in range(index(len(line))):
+        row, line, near, found = row_of(X, i), scores[i], 0, 0
+        reach = longest * np.sqrt(norm_of(row))
+        if not reach < np.inf:
+            best[i] = -1
+            continue
+        top = _top(line, biases)
+        least = top - ROUNDING * (reach + abs(top))
+        for k in range(len(line)):
+            near += line[index(k)] >= least
+            found += k if line[index(k)] >= least else 0
+        if near != 1:
+            found = 0
+            for k in range(len(line)):
                 line[k] = exact_score(row, weights[k])
-    return finite
+                found = k if line[k] > line[found] else found
+        best[i] = found
 
 
 @compiled()

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rosenblatt.engine.block import Features, raw, scores_of
+from rosenblatt.engine.block import Features, raw
+from rosenblatt.engine.scores import scores_of
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.units.transform import Units
 from rosenblatt.training.units.binning import Binner, binned

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from rosenblatt.columns.layout import Layout
-from rosenblatt.engine.block import Block, joined, scores_of
+from rosenblatt.engine.block import Block, joined
+from rosenblatt.engine.scores import scores_of
 from rosenblatt.engine.source import Source
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.numbers import Numbers

@@ -1,6 +1,6 @@
 """Keeps matrix products on the thread that asks for them.
 
-The kernel code runs each product and the work that follows it in threads of its own, which is
+Running each product and the work that follows it in threads of our own is
 quicker than the BLAS library's threads and obeys `n_jobs`.
 """
 
