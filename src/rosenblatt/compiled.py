@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "fastmath": False}
@@ -25,6 +26,7 @@ _SHARED_SOURCES = (
     "training/units/histograms.py",
 )
 _STAMP = [zlib.crc32((Path(__file__).parent / name).read_bytes()) for name in _SHARED_SOURCES]
+LOCK_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
@@ -47,8 +49,12 @@ class ForgivingCache(FunctionCache):
         return found
 
     def save_overload(self, signature: object, result: object) -> None:
+        from filelock import FileLock  # Slow to load, and most runs compile nothing.
+
         try:
-            super().save_overload(signature, result)
+            # Two processes could otherwise file different loops under one number.
+            with FileLock(Path(self.cache_path, "numba.lock"), timeout=LOCK_SECONDS):
+                super().save_overload(signature, result)
         except Exception:
             log.info("not cached")
             with suppress(OSError):  # The index may now name a file that holds older code.
@@ -78,6 +84,14 @@ def for_any_layout(function: Callable[..., Any], *arguments: object) -> Callable
     loop.compile((first.copy(layout="A", readonly=True), *rest))
     loop.disable_compile()
     return loop
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """Loops are compiled once for arrays that can be written and again for those that cannot, such
+    as a frame's. This makes the two alike."""
+    view = array.view()
+    view.setflags(write=False)
+    return view
 
 
 def inlined(**options: Any) -> Callable[[Callable[..., Any]], Any]:

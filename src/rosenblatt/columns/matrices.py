@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.compiled import compiled
+from rosenblatt.compiled import compiled, read_only
 from rosenblatt.engine.scores import ByColumn
 from rosenblatt.limits import MAX_MAGNITUDE
 from rosenblatt.threads import over_rows
@@ -153,7 +153,7 @@ def _check_compressed(X: Any, lines: int, width: int, threads: int) -> None:
 
 def _all_between(values: np.ndarray, low: Any, high: Any, threads: int) -> bool:
     def run(start: int, stop: int) -> bool:
-        return bool(_between(values[start:stop], low, high))
+        return bool(_between(read_only(values[start:stop]), low, high))
 
     return all(over_rows(run, len(values), len(values), threads))
 

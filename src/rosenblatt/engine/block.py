@@ -9,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
+from rosenblatt.compiled import read_only
 from rosenblatt.engine.loops import scoring
 from rosenblatt.engine.loops.rows import Matrix, Rows
 from rosenblatt.engine.order import RUNS_FROM_ROWS, is_mixed, quarters, shuffled, shuffled_runs
@@ -22,7 +23,9 @@ ROW_WORK = 8
 
 
 def raw(X: Features) -> Matrix:
-    return X if isinstance(X, np.ndarray) else (X.data, X.indices, X.indptr)
+    if isinstance(X, np.ndarray):
+        return read_only(X)
+    return read_only(X.data), read_only(X.indices), read_only(X.indptr)
 
 
 def work_of(X: Features) -> int:
@@ -86,7 +89,7 @@ class Block:
     targets: np.ndarray
     row_weights: np.ndarray = field(default_factory=lambda: np.empty(0))
     tags: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
-    rounded: Rounded | None = None
+    rounded: Rounded | None = field(default=None, kw_only=True)
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -115,7 +118,7 @@ class Block:
 
     @property
     def arrays(self) -> Rows:
-        return raw(self.X), self.targets, self.row_weights
+        return raw(self.X), read_only(self.targets), read_only(self.row_weights)
 
     @property
     def row_work(self) -> int:

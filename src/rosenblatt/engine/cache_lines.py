@@ -8,5 +8,5 @@ LINE_BYTES = 64
 
 
 def zeros_apart(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
-    room = np.zeros(prod(shape) + 2 * LINE_BYTES, dtype)
+    room: np.ndarray = np.zeros(prod(shape) + 2 * LINE_BYTES, dtype)
     return room[-room.ctypes.data % LINE_BYTES // room.itemsize :][: prod(shape)].reshape(shape)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rosenblatt.compiled import read_only
 from rosenblatt.engine.cache_lines import zeros_apart
 from rosenblatt.engine.loops import screen
 from rosenblatt.engine.loops.intrinsics import WHOLE_LANES
@@ -44,7 +45,7 @@ class Rounded(NamedTuple):
         steps = zeros_apart((len(X),))
 
         def run(start: int, stop: int) -> None:
-            screen.round_rows(X, start, stop, lines, steps)
+            screen.round_rows(read_only(X), start, stop, lines, steps)
 
         over_rows(run, len(X), X.size, threads)
         return cls(lines, steps)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rosenblatt.compiled import read_only
 from rosenblatt.engine.blas import one_blas_thread
 from rosenblatt.engine.block import Features, raw, work_of
 from rosenblatt.engine.loops import scoring
@@ -32,7 +33,7 @@ def scores_of(
     X: Features | ByColumn, weights: np.ndarray, threads: int | None
 ) -> tuple[np.ndarray, bool]:
     """Each unit's score for each row, and whether all are finite. A dense X may have any layout."""
-    scores = np.empty((X.shape[0], len(weights)))
+    scores, weights = np.empty((X.shape[0], len(weights))), read_only(weights)
     if len(weights) > 1:
         return scores, _best_units(X, weights, threads, scores).min() >= 0
 
@@ -42,7 +43,7 @@ def scores_of(
         found, first = scores[start:stop, 0], 0
         found[:] = 0.0
         for part in X.parts:
-            scoring.add_columns(part, start, weights[0, first:], found.reshape(-1))
+            scoring.add_columns(read_only(part), start, weights[0, first:], found.reshape(-1))
             first += len(part)
         found += weights[0, -1]
         return bool(np.isfinite(found).all())

@@ -16,7 +16,6 @@ from rosenblatt.errors import DataError
 
 _COLUMNS = allow.Allowed("a list of columns", lambda value: isinstance(value, list | tuple))
 _COLUMN = allow.Allowed("a column", lambda value: isinstance(value, str) or allow.is_whole(value))
-_SHARE = allow.Allowed("a share above 0 and below 1", lambda x: allow.is_number(x) and 0 < x < 1)
 _COSTS = allow.Allowed(
     "the positive costs of a false positive and of a false negative, such as (1, 5)",
     lambda x: isinstance(x, list | tuple) and len(x) == 2 and all(map(allow.POSITIVE.test, x)),
@@ -54,7 +53,7 @@ class Options:
         | allow.Allowed("a classifier", lambda value: hasattr(value, "decision_function")),
         "linear": allow.FLAG,
         "max_iter": allow.COUNT | allow.NONE,
-        **dict.fromkeys(["false_positive_rate", "threshold"], allow.NONE | _SHARE),
+        **dict.fromkeys(["false_positive_rate", "threshold"], allow.NONE | allow.SHARE),
         "costs": allow.NONE | _COSTS,
         **dict.fromkeys(["group", "time"], allow.NONE | _COLUMN),
         **dict.fromkeys(["text", "categorical", "ignore", "use"], _COLUMNS),

@@ -159,9 +159,12 @@ class Perceptron(LinearClassifier):
             float(self.eta0) * bool(self.fit_intercept),
             float(self.margin or self.step != "fixed"),
             TIES[self.ties],
-            self.multiclass == "joint" and len(self.classes_) > 2,
+            self._is_joint(len(self.classes_)),
             self._online_keep() != "last",
         )
+
+    def _is_joint(self, n_classes: int) -> bool:
+        return self.multiclass == "joint" and n_classes > 2
 
     def _strengths(self) -> tuple[float, float]:
         """Those of L1 and L2, times the rate."""
@@ -236,8 +239,7 @@ class Perceptron(LinearClassifier):
         return super()._follows() and not any(self._strengths())
 
     def _checked(self, block: Block, n_classes: int, online: bool) -> Block:
-        joint = self.multiclass == "joint" and n_classes > 2
-        epochs = 0 if online or joint or self.penalty else self.max_iter
+        epochs = 0 if online or self._is_joint(n_classes) or self.penalty else self.max_iter
         if worth_rounding(block.X, unit_count(n_classes), epochs):
             block.rounded = Rounded.of(block.X, thread_count(self.n_jobs))
             if block.rounded.in_range:  # Which saves reading X again.

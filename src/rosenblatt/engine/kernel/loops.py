@@ -12,10 +12,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.compiled import compiled, inlined
-from rosenblatt.engine.loops.rows import Settings
-
-Array = np.ndarray
-index = np.uintp  # Unsigned, so that Numba leaves out the test for negative indices.
+from rosenblatt.engine.loops.rows import Array, Settings, index
 
 
 @inlined()
@@ -73,9 +70,8 @@ def visit_rows(
     while place < min(stop, end) and logged + units <= len(log):
         i = index(order[place])
         for k in range(units):
-            own[k] = (scores[k, i] + extra[k, place - start] if len(gram) else scores[k, i]) + bias[
-                k
-            ]
+            score = scores[k, i] + extra[k, place - start] if len(gram) else scores[k, i]
+            own[k] = score + bias[k]
         for k in range(1 if settings.joint else units):
             shortfall, up, down = _shortfall(own, codes[i], k, settings)
             if shortfall == -1.0:

@@ -134,7 +134,7 @@ def fetch_weights(row: Row, unit: Array) -> None:
 
 
 @inlined()
-def row_at(block: Rows, i: Index) -> tuple[Row, Any, float]:
+def row_at(block: Rows, i: Index) -> tuple[Row, Any, Any]:
     """A row with its target and weight."""
     X, targets, row_weights = block
     return row_of(X, i), targets[i], row_weights[i] if len(row_weights) else 1.0
