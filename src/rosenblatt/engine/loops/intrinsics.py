@@ -36,7 +36,10 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
 
 @_intrinsic
 def span(_: Any, array: Any, start: Any, stop: Any) -> Any:
-    """`array[start:stop]`, without the clamping that makes a slice cost as much as a short row."""
+    """`array[start:stop]`, without the clamping that makes a slice cost as much as a short row.
+
+    It is never marked read-only, so that what takes it is compiled once.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         view = context.make_array(array)(context, builder, arguments[0])
@@ -45,7 +48,7 @@ def span(_: Any, array: Any, start: Any, stop: Any) -> Any:
         view.shape = cgutils.pack_array(builder, [view.nitems])
         return view._getvalue()
 
-    return array(array, types.uintp, types.uintp), generate
+    return array.copy(readonly=False)(array, types.uintp, types.uintp), generate
 
 
 @_intrinsic

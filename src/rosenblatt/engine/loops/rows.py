@@ -86,7 +86,10 @@ def _row_of(X: Matrix, i: Index) -> Any:
         start, stop = index(X[2][i]), index(X[2][i + index(1)])
         return span(X[0], start, stop), span(X[1], start, stop)
 
-    return (lambda X, i: (X[i],)) if isinstance(X, types.Array) else sparse
+    def dense(X: Matrix, i: Index) -> Row:
+        return (span(X[i], index(0), index(X.shape[1])),)
+
+    return dense if isinstance(X, types.Array) else sparse
 
 
 @overload(column_of, **OVERLOAD)
