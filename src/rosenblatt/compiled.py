@@ -37,6 +37,12 @@ class ForgivingCache(FunctionCache):
     def _index_key(self, signature: object, codegen: object) -> tuple[object, ...]:
         return (*super()._index_key(signature, codegen), *_STAMP)
 
+    def is_empty(self) -> bool:
+        try:
+            return not self._cache_file._load_index()
+        except Exception:
+            return True
+
     def load_overload(self, signature: object, context: object) -> object:
         try:
             found = super().load_overload(signature, context)
@@ -52,13 +58,15 @@ class ForgivingCache(FunctionCache):
         from filelock import FileLock  # Slow to load, and most runs compile nothing.
 
         try:
-            # Two processes could otherwise file different loops under one number.
+            # Numba notes a loop's file in its index before writing it, so no other process may
+            # choose the same name, and no older loop may still be there.
             with FileLock(Path(self.cache_path, "numba.lock"), timeout=LOCK_SECONDS):
+                if self.is_empty():
+                    for older in Path(self.cache_path).glob(f"{self._impl.filename_base}.*.nbc"):
+                        older.unlink()
                 super().save_overload(signature, result)
         except Exception:
             log.info("not cached")
-            with suppress(OSError):  # The index may now name a file that holds older code.
-                self.flush()
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:

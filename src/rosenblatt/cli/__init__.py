@@ -23,7 +23,8 @@ def main(words: Sequence[str] | None = None, own_process: bool = False) -> int:
         warnings.simplefilter("error", DivergenceWarning)
         try:
             for_tables = arguments.command != "cancel"
-            with compiling_once(for_tables) if own_process else nullcontext():
+            within_budget = bool(getattr(arguments, "memory", None))
+            with compiling_once(for_tables, alone=within_budget) if own_process else nullcontext():
                 command = import_module(f"rosenblatt.cli.{arguments.command}")
                 if own_process:  # Imports make many objects and no garbage.
                     gc.freeze()
