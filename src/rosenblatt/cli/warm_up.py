@@ -128,8 +128,19 @@ def _many_classes() -> None:
     _use(words, (np.arange(400) % 200).astype(str), online=False)
 
 
+def _mail() -> None:
+    from rosenblatt.io.mail.message import message_text
+
+    message_text(b"Content-Type: text/html\n\na")
+
+
 # The other process starts from the first, and this one from the last, which most commands need.
-JOBS: list[Callable[[], None]] = [_many_classes, *(partial(_lines, kind) for kind in KINDS), _units]
+JOBS: list[Callable[[], None]] = [
+    _many_classes,
+    _mail,
+    *(partial(_lines, kind) for kind in KINDS),
+    _units,
+]
 
 if __name__ == "__main__":
     _do(range(len(JOBS)), sys.argv[1])
