@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 # Small enough for the allocator to reuse one buffer, large enough to keep every core busy.
-_CHUNK_BYTES = 8 * 2**20
+_CHUNK_BYTES = 12 * 2**20
 _CHUNK_BYTES_PER_COLUMN = 8_000
 # From a row's number in its block, or an array of them, to how far into the block's source it is.
 Offsets = Callable[[Any], Any]

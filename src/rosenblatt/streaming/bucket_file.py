@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +10,10 @@ from scipy import sparse
 from rosenblatt.engine.block import Block
 from rosenblatt.streaming.cache import DiskCache
 
-# A block, and its edges: bucket k has the rows from edge k to the next.
-Sliced = tuple[Block, np.ndarray]
+# A flat array, and the edges of the buckets in it.
+Sliced = tuple[np.ndarray, np.ndarray]
+# The arrays that have one item a row, which together wait for no more than one other.
+NARROW_ARRAYS = 4
 
 
 class Segment(NamedTuple):
@@ -24,24 +25,37 @@ class Segment(NamedTuple):
 
 
 class BucketFile:
-    def __init__(self, count: int, n_features: int) -> None:
-        self.count, self.n_features = count, n_features
+    """Each array waits until it has `segment_bytes` of several blocks, and is then written bucket
+    by bucket, so that a bucket is read in few pieces. Call `flush` before reading."""
+
+    def __init__(self, count: int, n_features: int, segment_bytes: int) -> None:
+        self.count, self._n_features, self._segment_bytes = count, n_features, segment_bytes
         self._disk = DiskCache()
+        self._waiting: dict[str, list[Sliced]] = {}
         self._segments: dict[str, list[Segment]] = {}
 
-    def write(self, blocks: Sequence[Sliced]) -> None:
-        """Several blocks at once, bucket by bucket, so that a bucket is read in fewer pieces."""
-        arrays = [_arrays_of(*sliced) for sliced in blocks]
-        for name in arrays[0]:
-            own = [each[name] for each in arrays]
-            pieces = [array[at[k] : at[k + 1]] for k in range(self.count) for array, at in own]
-            edges = np.sum([at * bool(len(array)) for array, at in own], axis=0).tolist()
-            start = self._disk.put_bytes(np.concatenate(pieces).data)
-            self._segments.setdefault(name, []).append(Segment(start, pieces[0].dtype, edges))
+    def append(self, block: Block, edges: np.ndarray) -> None:
+        """Bucket k gets the rows from edge k to the next."""
+        for name, sliced in _arrays_of(block, edges).items():
+            (waiting := self._waiting.setdefault(name, [])).append(sliced)
+            size = self._segment_bytes // (1 if name in ("values", "indices") else NARROW_ARRAYS)
+            if sum(array.nbytes for array, _ in waiting) > size:
+                self._write(name)
+
+    def flush(self) -> None:
+        for name in [*self._waiting]:
+            self._write(name)
+
+    def _write(self, name: str) -> None:
+        waiting = [(array, edges.tolist()) for array, edges in self._waiting.pop(name)]
+        pieces = [array[at[k] : at[k + 1]] for k in range(self.count) for array, at in waiting]
+        edges = np.sum([at for _, at in waiting], axis=0) * any(map(len, pieces))
+        start = self._disk.put_bytes(np.concatenate(pieces).data)
+        self._segments.setdefault(name, []).append(Segment(start, pieces[0].dtype, edges.tolist()))
 
     def read(self, bucket: int) -> Block | None:
         read = {name: self._read_array(name, bucket) for name in self._segments}
-        values, shape = read["values"], (len(read["targets"]), self.n_features)
+        values, shape = read["values"], (len(read["targets"]), self._n_features)
         if not shape[0]:
             return None
         if "sizes" in read:
@@ -63,8 +77,7 @@ class BucketFile:
         return array
 
 
-def _arrays_of(block: Block, edges: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """Each flat array, with the edges of the buckets in it."""
+def _arrays_of(block: Block, edges: np.ndarray) -> dict[str, Sliced]:
     X = block.X
     arrays = {name: (getattr(block, name), edges) for name in ("targets", "row_weights", "tags")}
     if isinstance(X, np.ndarray):

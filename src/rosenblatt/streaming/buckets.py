@@ -14,15 +14,15 @@ from rosenblatt.engine.source import Result, Source
 from rosenblatt.engine.state import State
 from rosenblatt.engine.steps import Steps
 from rosenblatt.engine.sweep import Sweep
-from rosenblatt.streaming.bucket_file import BucketFile, Sliced
+from rosenblatt.streaming.bucket_file import BucketFile
 from rosenblatt.threads import in_order
 from rosenblatt.training.dataset import Progress, itself
 
 # A bucket this size trains from the processor's cache. More buckets make reading them slow.
 BUCKET_BYTES = 2**24
 MOST_BUCKETS = 256
-# The most memory for one bucket, and for the rows that are written together, in blocks of input.
-BUCKET_BLOCKS, WRITTEN_BLOCKS = 4, 2
+# The most memory for one bucket, in blocks of input.
+BUCKET_BLOCKS = 4
 BYTES_A_VALUE = 8
 # If fewer rows than this share have tags, they are also kept by themselves.
 FEW_TAGGED = 0.1
@@ -49,32 +49,23 @@ class Buckets(Source):
         total, width = BYTES_A_VALUE * first.X.size * n_blocks, first.X.shape[1]
         size = min(max(BUCKET_BYTES, total // MOST_BUCKETS), BUCKET_BLOCKS * block_bytes)
         count = -(-total // size) or 1
-        few_tagged = len(first.tags) and (first.tags >= 0).mean() < FEW_TAGGED
-        tagged_file = BucketFile(count, width) if few_tagged else None
-        buckets = cls(BucketFile(count, width), tagged_file, width, progress)
-        batches = buckets._batches(chain([first], blocks), WRITTEN_BLOCKS * block_bytes)
-        for _ in in_order(buckets._write, batches, 1):
+        file, tagged_file = BucketFile(count, width, block_bytes), None
+        if len(first.tags) and (first.tags >= 0).mean() < FEW_TAGGED:
+            tagged_file = BucketFile(count, width, block_bytes // 4)
+        buckets = cls(file, tagged_file, width, progress)
+        for _ in in_order(buckets._append, _sliced(chain([first], blocks), count), 1):
             pass
+        for each in filter(None, (file, tagged_file)):
+            each.flush()
         return buckets
 
-    def _batches(self, blocks: Iterator[Block], room: int) -> Iterator[list[Sliced]]:
-        """The blocks, shuffled and sliced, as many at a time as fill the `room`."""
-        random, count = np.random.default_rng(0), self.file.count
-        batch: list[Sliced] = []
-        for block in blocks:
-            if BYTES_A_VALUE * sum(each.X.size for each, _ in batch) > room:
-                yield batch
-                batch = []
-            block = block.take(shuffled(block.rows, int(random.integers(2**62)), 0)[0])
-            n_rows = len(block.targets)
-            batch.append((block, (np.arange(count + 1) * n_rows + random.integers(count)) // count))
-            self.n_rows, self.work = self.n_rows + n_rows, self.work + work_of(block.X)
-        yield batch
-
-    def _write(self, batch: list[Sliced]) -> None:
-        self.file.write(batch)
+    def _append(self, sliced: tuple[Block, np.ndarray]) -> None:
+        block, edges = sliced
+        self.file.append(block, edges)
+        self.n_rows, self.work = self.n_rows + len(block.targets), self.work + work_of(block.X)
         if self.tagged_file:
-            self.tagged_file.write([_only_tagged(*sliced) for sliced in batch])
+            rows = np.flatnonzero(block.tags >= 0)
+            self.tagged_file.append(block.take(rows), rows.searchsorted(edges))
 
     def tagged(self) -> Buckets:
         """At least the rows that have tags, each in the same bucket and order."""
@@ -117,6 +108,9 @@ class Buckets(Source):
                 return
 
 
-def _only_tagged(block: Block, edges: np.ndarray) -> Sliced:
-    rows = np.flatnonzero(block.tags >= 0)
-    return block.take(rows), rows.searchsorted(edges)
+def _sliced(blocks: Iterator[Block], count: int) -> Iterator[tuple[Block, np.ndarray]]:
+    """Each block shuffled, with the edges of `count` even slices."""
+    random = np.random.default_rng(0)
+    for block in blocks:
+        block = block.take(shuffled(block.rows, int(random.integers(2**62)), 0)[0])
+        yield block, (np.arange(count + 1) * len(block.targets) + random.integers(count)) // count
