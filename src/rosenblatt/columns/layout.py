@@ -120,6 +120,11 @@ class Layout:
     def only_numbers(self) -> bool:
         return len(self.used) == len(self.named("number"))
 
+    @cached_property
+    def has_plain_numbers(self) -> bool:
+        """Whether there are numbers, and none of them stands for a date or a boolean."""
+        return {self.kinds[name] for name in self.number_names} == {"number"}
+
     @property
     def is_sparse(self) -> bool:
         return self.from_sparse and not self.roles

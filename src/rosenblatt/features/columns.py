@@ -12,6 +12,7 @@ from rosenblatt.columns.coding import Coded, coded
 from rosenblatt.columns.inputs import Input, Records, is_sparse, standard_input
 from rosenblatt.columns.layout import DATE_PARTS, Layout
 from rosenblatt.errors import DataError
+from rosenblatt.threads import claim_polars
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -41,6 +42,9 @@ class Columns:
             return cls(nothing, sparse=_as_sparse(X))
         if not isinstance(X, pl.DataFrame | Records) and layout.only_numbers and layout.roles:
             return cls(_as_floats(layout.used_of(X)), n_jobs=n_jobs)
+        if isinstance(X, pl.DataFrame) and _is_all_floats(X, layout):
+            claim_polars()
+            return cls(X.to_numpy(), n_jobs=n_jobs)
         if not (layout.roles or isinstance(X, Records)):
             raise DataError("This model was trained on dicts of counts, and takes only dicts.")
         cells = layout.typed(X)
@@ -61,20 +65,24 @@ class Columns:
     def of_pandas(cls, layout: Layout, X: Any, n_jobs: int | None) -> Columns | None:
         """If X is a pandas frame whose columns need no matching, nor its numbers any parsing.
         They are then taken as one block, since each column by itself has a fixed cost."""
-        if not (hasattr(X, "iloc") and X.ndim == 2 and len(X) and layout.number_names):
+        if not (hasattr(X, "iloc") and X.ndim == 2 and len(X) and layout.has_plain_numbers):
             return None
         places = {str(name): place for place, name in enumerate(X.columns.tolist())}
         if len(places) < X.shape[1] or not all(map(places.__contains__, layout.used)):
             return None
         numbers = _pandas_columns(X, [places[name] for name in layout.number_names])
-        plain = all(isinstance(t, np.dtype) and t.kind in "if" for t in {*numbers.dtypes.tolist()})
-        if not plain or {*map(layout.kinds.get, layout.number_names)} != {"number"}:
+        if not all(isinstance(t, np.dtype) and t.kind in "if" for t in {*numbers.dtypes.tolist()}):
             return None
         columns, rest = cls(_as_floats(numbers.to_numpy()), n_jobs=n_jobs), layout.without_numbers
         if not rest.used:
             return columns
         others = standard_input(_pandas_columns(X, [places[name] for name in rest.used]))
         return replace(cls.of(rest, others, n_jobs), numbers=columns.numbers)
+
+
+def _is_all_floats(frame: pl.DataFrame, layout: Layout) -> bool:
+    ours = layout.has_plain_numbers and frame.columns == layout.used == layout.number_names
+    return ours and {*frame.dtypes} == {pl.Float64()}
 
 
 def _pandas_columns(frame: Any, places: list[int]) -> Any:

@@ -20,7 +20,7 @@ from rosenblatt.table import Table
 COPIES = 4
 # Parsing and hashing take many times a block's size.
 BLOCKS_IN_BUDGET = 24
-# Enough to go on reading while the compiled loops are loaded.
+# If the budget has room, enough to go on reading while the compiled loops are loaded.
 BLOCKS_AHEAD = 8
 # From 32 MiB, the C library takes fresh pages for each block in place of reusing the last one's.
 SMALLEST_BLOCK, LARGEST_BLOCK = 2**14, 24 * 2**20
@@ -67,9 +67,10 @@ class Files:
         if not (paths := parts(self.source)) or not paths[0].is_file():
             yield from blocks
             return
-        pool = ThreadPoolExecutor(1)
+        room = self.budget // (BLOCKS_IN_BUDGET * self.block_bytes)
+        pool, ahead = ThreadPoolExecutor(1), min(max(room, 1), BLOCKS_AHEAD)
         try:
-            pending = deque(pool.submit(next, blocks, None) for _ in range(BLOCKS_AHEAD))
+            pending = deque(pool.submit(next, blocks, None) for _ in range(ahead))
             while block := pending.popleft().result():
                 pending.append(pool.submit(next, blocks, None))
                 yield block
