@@ -189,6 +189,14 @@ def test_a_containers_limit_bounds_the_memory(tmp_path, monkeypatch, groups, lim
     assert memory.free_memory() == pytest.approx(10**8, rel=0.2)
 
 
+def test_a_block_of_short_numbers_fits_its_share_of_the_budget(tmp_path):
+    (tmp_path / "a.csv").write_text("a,b,c,label\n" + "1,2,3,0\n4,5,6,1\n" * 50_000)
+    source = files.Files(str(tmp_path / "a.csv"), memory=4_000_000)
+    sizes = [table.X.estimated_size() for table, _ in source.blocks_ahead()]
+    assert sum(sizes) == 100_000 * 3 * 8
+    assert np.median(sizes) <= source.block_bytes
+
+
 def test_the_kernel_rule_cannot_stream(run):
     sorted_clouds().write_csv("data.csv")
     assert "linear" in run("train", "data.csv", *SMALL, "--rule", "kernel", status=1).err

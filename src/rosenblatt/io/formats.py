@@ -142,6 +142,10 @@ def estimated_size(file: OpenFile) -> int:
         return size
     if chosen in _SIGNATURES or file.head.startswith(b"PK\x03\x04"):
         return size * _PACKING_RATIO
-    # A number takes 8 bytes however short its text, and other text takes its length.
+    return int(size * text_expansion(file))
+
+
+def text_expansion(file: OpenFile) -> float:
+    """The bytes in memory for a byte of text. A number takes 8 however short it is."""
     cells = len(re.findall(rb"[,;|\t\n:]|\d +(?=[-\d])", file.head))
-    return int(size * max(1, 8 * cells / max(len(file.head), 1)))
+    return max(1, 8 * cells / max(len(file.head), 1))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -11,18 +12,19 @@ from rosenblatt.columns.schema import Schema
 from rosenblatt.errors import DataError
 from rosenblatt.io import formats
 from rosenblatt.io.block import RawBlock, Request
-from rosenblatt.io.gather import raw_blocks, stacked
+from rosenblatt.io.gather import raw_blocks, sources_in, stacked
 from rosenblatt.io.options import ReadOptions
 from rosenblatt.io.plan import ReadingPlan
-from rosenblatt.io.sources import Location, opened, parts
+from rosenblatt.io.sources import Location, is_pipe, opened, parts
 from rosenblatt.table import Table
 from rosenblatt.threads import claim_polars
 
-__all__ = ["joined", "parts", "read", "read_blocks", "unpacked_size"]
+__all__ = ["expansion", "joined", "parts", "read", "read_blocks", "unpacked_size"]
 
 # However small the blocks, this many cells are seen before the columns' kinds are settled.
 CELLS_TO_SETTLE = 200_000
 _BYTES_TO_SETTLE = 32 * 2**20
+_MOST_EXPANSION = 4.0
 
 
 def read(
@@ -72,6 +74,17 @@ def unpacked_size(source: Location) -> int | None:
         with opened(path) as file:
             sizes.append(formats.estimated_size(file))
     return sum(sizes) if sizes else None
+
+
+def expansion(source: Location) -> float:
+    """How many times its size a block of input takes in memory. A pipe cannot be looked at first,
+    and may hold numbers of one digit."""
+    if is_pipe(source):
+        return _MOST_EXPANSION
+    if not (first := Path(sources_in(source, Request(ReadOptions()))[0])).is_file():
+        return 1.0
+    with opened(first) as file:
+        return min(formats.text_expansion(file), _MOST_EXPANSION)
 
 
 def first_blocks(

@@ -39,6 +39,12 @@ def is_built_in(source: Location) -> bool:
     return os.fspath(source) in BUILT_IN and not Path(source).is_file()
 
 
+def is_pipe(source: Location) -> bool:
+    """Whether it can be read only once, and may keep its reader waiting."""
+    path = Path(source)
+    return os.fspath(source) == "-" or (path.exists() and not (path.is_file() or path.is_dir()))
+
+
 def parts(source: Location) -> list[Path]:
     """The files that a path, folder or glob names, in order; none for "-" and built-in names."""
     text = os.fspath(source)

@@ -12,7 +12,8 @@ from typing import Any
 
 from rosenblatt.columns.schema import Schema
 from rosenblatt.errors import DataError
-from rosenblatt.io.reader import joined, parts, read, read_blocks, unpacked_size
+from rosenblatt.io.reader import expansion, joined, parts, read, read_blocks, unpacked_size
+from rosenblatt.io.sources import is_pipe
 from rosenblatt.streaming.memory import free_memory
 from rosenblatt.table import Table
 
@@ -45,7 +46,7 @@ class Files:
 
     @property
     def block_bytes(self) -> int:
-        return min(max(self.budget // BLOCKS_IN_BUDGET, SMALLEST_BLOCK), LARGEST_BLOCK)
+        return _bounded(self.budget / BLOCKS_IN_BUDGET)
 
     def whole(self) -> Table:
         return read(self.source, self.label, like=self.like, placed=self.placed, **self.options)
@@ -56,7 +57,7 @@ class Files:
             self.label,
             like=self.like,
             placed=self.placed,
-            block_bytes=self.block_bytes,
+            block_bytes=_bounded(self.budget / BLOCKS_IN_BUDGET / expansion(self.source)),
             **self.options,
         )
 
@@ -64,7 +65,7 @@ class Files:
         """`blocks`, read on another thread while the caller works. A pipe might keep that thread
         waiting for ever, so it is read on this one."""
         blocks = self.blocks()
-        if not (paths := parts(self.source)) or not paths[0].is_file():
+        if is_pipe(self.source):
             yield from blocks
             return
         room = self.budget // (BLOCKS_IN_BUDGET * self.block_bytes)
@@ -94,6 +95,10 @@ class Files:
             (str(p.resolve()), p.stat().st_size, p.stat().st_mtime_ns) for p in parts(self.source)
         ]
         return repr((found, self.label, self.memory, self.options)) if found else None
+
+
+def _bounded(size: float) -> int:
+    return min(max(int(size), SMALLEST_BLOCK), LARGEST_BLOCK)
 
 
 def labelled(table: Table) -> Table:
