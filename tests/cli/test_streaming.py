@@ -17,7 +17,8 @@ from rosenblatt import load
 from rosenblatt.streaming import files, memory
 from rosenblatt.streaming.buckets import Buckets
 
-SMALL = ("--memory", "1MB")
+# A file is streamed if it takes over a quarter of this.
+SMALL = ("--memory", "1600KB")
 
 
 @pytest.fixture(autouse=True)
@@ -65,7 +66,7 @@ def test_parquet_parts_svmlight_and_text(run):
 
 
 def test_a_category_a_class_and_a_decimal_that_first_appear_at_the_end(run):
-    lines = [f"{n % 7},{'ab'[n % 2]},{'xy'[n % 2]}" for n in range(100_000)]
+    lines = [f"{n % 7},{'ab'[n % 2]},{'xy'[n % 2]}" for n in range(70_000)]
     Path("data.csv").write_text("\n".join(["n,kind,label", *lines, *["2.5,c,z"] * 40]))
     assert run("train", "data.csv", *SMALL, "-o", "m", "--json").json["classes"] == [*"xyz"]
     assert load("m").predict_one({"n": 2.5, "kind": "c"}) == "z"
@@ -74,12 +75,13 @@ def test_a_category_a_class_and_a_decimal_that_first_appear_at_the_end(run):
 def test_the_first_block_does_not_decide_what_the_columns_are(run):
     random = np.random.default_rng(0)
     texts, labels = messages(4_000)
-    late_text = {"said": ["ok"] * 9_000 + texts, "n": 1, "label": ["ham"] * 9_000 + labels}
+    late_text = {"said": ["ok"] * 12_000 + texts, "n": 1, "label": ["ham"] * 12_000 + labels}
     products = random.integers(8_000, size=60_000)
     many_values = {"sku": [f"P{n}" for n in products], "n": 1, "label": products % 2}
     for columns, role in (late_text, "text"), (many_values, "category"):
         pl.DataFrame(columns).write_csv("data.csv")
-        assert run("train", "data.csv", *SMALL, "-o", "m", "--json").json["accuracy"] > 0.95
+        result = run("train", "data.csv", *SMALL, "-o", "m", "--json")
+        assert "streamed" in result.err and result.json["accuracy"] > 0.95
         assert next(iter(load("m").encoder_.layout.roles.values())) == role
     lines = [
         f"{label} 1:{random.random():.3f}{' 2:1' * label}"
@@ -109,7 +111,7 @@ def test_repeated_messages_do_not_inflate_a_streamed_accuracy(run):
     pl.concat([frame] * 10).write_csv("data.csv")
     result = run("train", "data.csv", *SMALL, "--json", "--report", "page.html")
     assert result.json["accuracy"] < 0.62
-    assert "rows/s" in result.err
+    assert "streamed" in result.err and "rows/s" in result.err
 
 
 def test_a_broken_last_line_is_named_and_cleaned_up_after(run):

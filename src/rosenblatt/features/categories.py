@@ -30,7 +30,11 @@ class CategorySummary:
 
     def __add__(self, other: CategorySummary) -> CategorySummary:
         sums = (left + right for left, right in zip(self.counts, other.counts, strict=True))
-        return CategorySummary([Counter(dict(each.most_common(MOST_VALUES))) for each in sums])
+        return CategorySummary([*map(_commonest, sums)])
+
+
+def _commonest(counts: Counter[str]) -> Counter[str]:
+    return counts if len(counts) <= MOST_VALUES else Counter(dict(counts.most_common(MOST_VALUES)))
 
 
 class Categories(Transform[CategorySummary]):

@@ -19,7 +19,7 @@ from rosenblatt.io.sources import Location, is_pipe, opened, parts
 from rosenblatt.table import Table
 from rosenblatt.threads import claim_polars
 
-__all__ = ["expansion", "joined", "parts", "read", "read_blocks", "unpacked_size"]
+__all__ = ["expansion", "files_in", "joined", "parts", "read", "read_blocks", "unpacked_size"]
 
 # However small the blocks, this many cells are seen before the columns' kinds are settled.
 CELLS_TO_SETTLE = 200_000
@@ -65,12 +65,16 @@ def read_blocks(
     return _tables(source, Request(ReadOptions(**options), label, like, block_bytes, placed=placed))
 
 
+def files_in(source: Location) -> list[Path]:
+    """The parts that can be read block by block, and again. A pipe or a folder of mail has none."""
+    paths = map(Path, sources_in(source, Request(ReadOptions())))
+    return [] if is_pipe(source) else [path for path in paths if path.is_file()]
+
+
 def unpacked_size(source: Location) -> int | None:
     """A cheap estimate of the bytes that the table takes in memory, or None if there is none."""
     sizes = []
-    for path in parts(source):
-        if not path.is_file():
-            return None
+    for path in files_in(source):
         with opened(path) as file:
             sizes.append(formats.estimated_size(file))
     return sum(sizes) if sizes else None
@@ -81,9 +85,9 @@ def expansion(source: Location) -> float:
     and may hold numbers of one digit."""
     if is_pipe(source):
         return _MOST_EXPANSION
-    if not (first := Path(sources_in(source, Request(ReadOptions()))[0])).is_file():
+    if not (paths := files_in(source)):
         return 1.0
-    with opened(first) as file:
+    with opened(paths[0]) as file:
         return min(formats.text_expansion(file), _MOST_EXPANSION)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from rosenblatt.columns.schema import Schema
 from rosenblatt.errors import DataError
-from rosenblatt.io.reader import expansion, joined, parts, read, read_blocks, unpacked_size
+from rosenblatt.io.reader import expansion, files_in, joined, read, read_blocks, unpacked_size
 from rosenblatt.io.sources import is_pipe
 from rosenblatt.streaming.memory import free_memory
 from rosenblatt.table import Table
@@ -92,7 +92,8 @@ class Files:
     def identity(self) -> str | None:
         """What changes if the rows might. None for standard input, which cannot be read twice."""
         found = [
-            (str(p.resolve()), p.stat().st_size, p.stat().st_mtime_ns) for p in parts(self.source)
+            (str(p.resolve()), p.stat().st_size, p.stat().st_mtime_ns)
+            for p in files_in(self.source)
         ]
         return repr((found, self.label, self.memory, self.options)) if found else None
 
