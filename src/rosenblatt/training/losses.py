@@ -30,7 +30,7 @@ class Loss(ABC):
         return self.of_responses(self.responses(scores, targets), targets)
 
     def of_line(self, scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Each row's loss that units have to beat."""
+        """Each row's loss under the best use that can be made of a line's scores."""
         return self.of_scores(scores, targets)
 
 

@@ -17,10 +17,18 @@ def beats_line(
     weights: np.ndarray,
     keys: np.ndarray,
 ) -> bool:
-    """Whether the loss falls beyond chance. Rows that share a key are copies, and count once."""
-    before = loss.of_line(line, targets, weights)
-    falls = before - loss.of_scores(scores, targets)
-    mean, groups = np.average(falls, weights=weights), np.unique(keys, return_inverse=True)[1]
-    spread = np.bincount(groups, weights * (falls - mean)) / weights.sum()
-    errors = LIKELY if mean > LARGE * np.average(before, weights=weights) else SURE
-    return bool(mean > errors * np.sqrt((spread**2).sum()))
+    """Whether the loss falls beyond chance, and a line on a straight boundary does not show that
+    units only imitate it. Rows that share a key are copies, and count once."""
+    groups, after = np.unique(keys, return_inverse=True)[1], loss.of_scores(scores, targets)
+
+    def fall_from(before: np.ndarray) -> tuple[float, float]:
+        """The mean, and its standard error."""
+        mean = np.average(falls := before - after, weights=weights)
+        spread = np.bincount(groups, weights * (falls - mean)) / weights.sum()
+        return float(mean), float(np.sqrt((spread**2).sum()))
+
+    fall, error = fall_from(plain := loss.of_scores(line, targets))
+    if fall <= error * (LIKELY if fall > LARGE * np.average(plain, weights=weights) else SURE):
+        return False
+    fall, error = fall_from(loss.of_line(line, targets, weights))
+    return fall >= -SURE * error

@@ -40,6 +40,8 @@ LINE_SHARES, LINE_ROWS = (0.3, 0.6), (5_000, 20_000)
 # the line.
 ROUND, PATIENCE, CATCHING_UP = 4, 2, 3
 PROGRESS, QUICK_PROGRESS = 0.001, 0.02
+# Trees may fall short of the line at its best by this share of what that gains on the plain line.
+LEEWAY = 1 / 3
 # This many held-out rows are enough to show that the trees are getting nowhere.
 SCOUTING_ROWS = 2_000
 # Rare features matter if the rows have more than this many each.
@@ -145,7 +147,9 @@ class Search:
         scores = [
             scores_of(self.block.X[own], self.lines[fold], 1)[0] for fold, own in self.held.items()
         ]
-        losses = self.loss.of_line(np.vstack(scores), self.block.targets[rows], self.weights[rows])
+        line, targets = np.vstack(scores), self.block.targets[rows]
+        losses = self.loss.of_line(line, targets, self.weights[rows])
+        losses += LEEWAY * (self.loss.of_scores(line, targets) - losses)
         return dict(enumerate(np.bincount(self.folds[rows], losses * self.weights[rows]).tolist()))
 
     def _loss_with(self, count: int, fold: Fold) -> float:
