@@ -408,3 +408,15 @@ assert not {{"numba", "scipy", "sklearn"}} & set(sys.modules)
     )
     assert result.returncode == 0, result.stderr
     assert all(words in result.stdout for words in ("Curves", "missing", "40.5 and"))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_step_is_found_although_a_sharpened_line_would_mimic_it(seed):
+    def step(n_rows, random):
+        age, plan = random.integers(18, 81, n_rows), random.choice(["basic", "pro"], n_rows)
+        chance = np.where(plan == "pro", 0.05, np.where(age < 40, 0.85, 0.15))
+        return pl.DataFrame({"age": age, "plan": plan}), random.random(n_rows) < chance, chance
+
+    model = Classifier().fit(*step(1_000, np.random.default_rng(seed))[:2])
+    X, _, chance = step(5_000, np.random.default_rng(99))
+    assert np.abs(model.predict_proba(X)[:, 1] - chance).mean() < 0.05

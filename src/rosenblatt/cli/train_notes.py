@@ -5,6 +5,7 @@ from rosenblatt.columns.layout import Layout
 from rosenblatt.columns.names import TEXT_NAMES, fold, listed
 from rosenblatt.model.fitted import FittedModel
 from rosenblatt.model.regression import FittedRegression
+from rosenblatt.training.name_columns import FEWEST_ROWS
 
 # Below this R², held-out rows show next to nothing.
 LEAST_R2 = 0.01
@@ -21,10 +22,16 @@ def describe(model: FittedModel | FittedRegression, notes: Notes) -> None:
     ]
     notes.say(f"Features: {', '.join(kinds) or f'{model.n_columns:,}, sparse'}.")
     mention_ids(layout, notes)
-    expected = {*TEXT_NAMES, *map(fold, model.options.text)}
-    if len(kinds) > 1 and (texts := [n for n in layout.text_names if fold(n) not in expected]):
+    if names := layout.named("name"):
         notes.say(
-            f"The words of {listed(texts)} are features. "
+            f"Left out {listed(names)}: the words gained nothing on held-out rows, and would be "
+            "learned by heart. --text COLUMN keeps them."
+        )
+    expected = {*TEXT_NAMES, *map(fold, model.options.text)}
+    untried = [name for name in layout.text_names if fold(name) not in expected]
+    if untried and len(kinds) > 1 and model.n_rows < FEWEST_ROWS:
+        notes.say(
+            f"The words of {listed(untried)} are features. "
             "--ignore COLUMN is better for names, addresses and phone numbers."
         )
     if model.options.group is not None:

@@ -143,7 +143,7 @@ class Layout:
 
     def schema(self, width: int, classes: tuple[Any, ...] = ()) -> Schema:
         columns = {} if self.from_sparse else self.kinds
-        unused = tuple(self.named("id", "empty", "ignored"))
+        unused = tuple(self.named("id", "name", "empty", "ignored"))
         return Schema(
             columns, width, unused, self.label, self.label_position, classes, self.conventions
         )

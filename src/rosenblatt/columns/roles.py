@@ -18,7 +18,7 @@ from rosenblatt.columns.inputs import TEXT
 from rosenblatt.columns.names import escaped
 from rosenblatt.columns.schema import Kind
 
-Role = Literal["number", "category", "date", "text", "id", "empty", "ignored"]
+Role = Literal["number", "category", "date", "text", "id", "name", "empty", "ignored"]
 
 # Fewer rows than this say nothing by being distinct or in order.
 TELLING_ROWS = 20

@@ -16,6 +16,7 @@ ROLES = {
     "date": "dates",
     "text": "text",
     "id": "left out as row ids",
+    "name": "left out as names",
     "empty": "left out as empty",
     "ignored": "ignored",
 }

@@ -9,6 +9,7 @@ from functools import cached_property
 from operator import itemgetter
 from typing import Any, ClassVar
 
+import numba
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
@@ -27,7 +28,7 @@ from rosenblatt.rules.trace_frame import frame_of_trace
 from rosenblatt.threads import thread_count
 
 FLOAT64 = FLOATS[0]
-CACHED = ("_row_of_dict", "_online", "_extras", "_labels", "_codes")
+CACHED = ("_row_of_dict", "_online", "_labels", "_codes", "_predict_loop", "_learn_loop", "_extras")
 
 
 @contextmanager
@@ -40,6 +41,12 @@ def unchanged_on_error(model: object) -> Iterator[None]:
         vars(model).clear()
         vars(model).update(before)
         raise
+
+
+def by_row_kind(loop: Any, *others: object) -> tuple[Any, ...]:
+    """A one-row loop under the length of its row: 1 if dense, or 2. `_row` has checked a dense one,
+    so it can skip Numba's look at the types, which is half the cost of a call."""
+    return None, loop.compile(tuple(map(numba.typeof, [(np.empty(1),), *others]))), loop
 
 
 class Estimator(BaseEstimator):
@@ -179,13 +186,13 @@ class ArrayModel(Estimator):
 
     @cached_property
     def _row_of_dict(self) -> Callable[[dict[Any, Any]], np.ndarray]:
-        width = self.n_features_in_
+        width, empty = self.n_features_in_, np.empty
         values_of = itemgetter(*vars(self).get("feature_names_in_", range(width)))
         # Twice as fast as NumPy on a tuple.
         pack: Callable[..., None] = struct.Struct(f"{width}d").pack_into
 
         def row_of(x: dict[Any, Any]) -> np.ndarray:
-            row, values = np.empty(width), values_of(x)
+            row, values = empty(width), values_of(x)
             pack(row, 0, *values) if width > 1 else pack(row, 0, values)
             return row
 

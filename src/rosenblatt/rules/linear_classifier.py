@@ -14,7 +14,7 @@ from rosenblatt.engine.block import Block
 from rosenblatt.engine.loops import scoring
 from rosenblatt.engine.scores import classes_of
 from rosenblatt.limits import unit_count
-from rosenblatt.rules.base import Rule, unchanged_on_error
+from rosenblatt.rules.base import Rule, by_row_kind, unchanged_on_error
 from rosenblatt.rules.linear import LinearModel, LinearRule
 
 
@@ -57,7 +57,7 @@ class LinearClassifier(ThresholdUnits, LinearRule):
         row, state = self._row(x), self.state_
         if state.keep in ("pocket", "sparse_average") or not state.tie_class:
             return self.predict(self._as_batch(row)).tolist()[0]
-        code = scoring.class_of(row, state.stack, state.share)
+        code = self._predict_loop[len(row)](row, state.stack, state.share)
         if code < 0:
             raise bad_values(row[0])
         return self._labels[code]
@@ -81,6 +81,10 @@ class LinearClassifier(ThresholdUnits, LinearRule):
             return self._codes[y]
         except (KeyError, TypeError):
             raise unknown_label(y, self.classes_) from None
+
+    @cached_property
+    def _predict_loop(self) -> tuple[Any, ...]:
+        return by_row_kind(scoring.class_of, self.state_.stack, 0.0)
 
     @cached_property
     def _labels(self) -> list[Any]:

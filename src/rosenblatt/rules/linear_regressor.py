@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from math import isfinite
 from typing import Any, Self
 
@@ -16,7 +17,7 @@ from rosenblatt.engine.block import Block, target_sums
 from rosenblatt.engine.loops import scoring
 from rosenblatt.engine.source import Source
 from rosenblatt.parameters import check_parameters
-from rosenblatt.rules.base import unchanged_on_error
+from rosenblatt.rules.base import by_row_kind, unchanged_on_error
 from rosenblatt.rules.lms import LmsRule
 from rosenblatt.threads import thread_count
 
@@ -37,9 +38,13 @@ class LinearRegressor(RegressorMixin, LmsRule):
     def predict_one(self, x: Any) -> float:
         """w·x + b for one row."""
         row, state = self._row(x), self.state_
-        if not isfinite(value := scoring.value_of(row, state.stack, state.share)):
+        if not isfinite(value := self._predict_loop[len(row)](row, state.stack, state.share)):
             raise bad_values(row[0])
         return value
+
+    @cached_property
+    def _predict_loop(self) -> tuple[Any, ...]:
+        return by_row_kind(scoring.value_of, self.state_.stack, 0.0)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """One epoch over these rows."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 import warnings
 from abc import abstractmethod
 from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 from rosenblatt.engine.block import Block, squared_norms, without_repeats
 from rosenblatt.engine.driver import Report, train
@@ -16,6 +18,7 @@ from rosenblatt.engine.steps import LmsSteps
 from rosenblatt.engine.watchers import Trace
 from rosenblatt.errors import DivergenceWarning
 from rosenblatt.limits import MAX_SQUARED_NORM
+from rosenblatt.rules.base import by_row_kind
 from rosenblatt.rules.linear import LinearRule
 from rosenblatt.threads import thread_count
 
@@ -117,10 +120,16 @@ class LmsRule(LinearRule):
     def _step_within(self, row: Row, target: float, limit: float) -> tuple[float, int]:
         state, online = self.state_, self._online
         lead = state.lead if online.follows else None
-        loss, blown, state.visits = lms.learn_one(
+        loss, blown, state.visits = self._learn_loop[len(row)](
             row, target, state.stack, state.visits, online.settings, limit, lead
         )
         return loss, blown
+
+    @cached_property
+    def _learn_loop(self) -> tuple[Any, ...]:
+        state, online, target = self.state_, self._online, 0 if hasattr(self, "classes_") else 0.0
+        lead = state.lead if online.follows else None
+        return by_row_kind(lms.learn_one, target, state.stack, 0, online.settings, 0.0, lead)
 
     def _diverged(self, stable_rate: float) -> StopReason:
         warnings.warn(

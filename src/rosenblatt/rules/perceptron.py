@@ -21,6 +21,7 @@ from rosenblatt.engine.state import Keep, StopReason
 from rosenblatt.engine.steps import PerceptronSteps
 from rosenblatt.engine.watchers import Trace
 from rosenblatt.limits import unit_count
+from rosenblatt.rules.base import by_row_kind
 from rosenblatt.rules.linear_classifier import LinearClassifier
 from rosenblatt.threads import thread_count
 
@@ -256,9 +257,13 @@ class Perceptron(LinearClassifier):
         lead = state.lead if online.follows else None
         return online.settings, lead, steps.aggressive or None, penalty
 
+    @cached_property
+    def _learn_loop(self) -> tuple[Any, ...]:
+        return by_row_kind(perceptron.learn_one, 0, self.state_.stack, 0, *self._extras)
+
     def _step(self, row: Row, target: float, record: bool) -> bool:
         state, (settings, lead, aggressive, penalty) = self.state_, self._extras
-        loss, mistakes, state.visits = perceptron.learn_one(
+        loss, mistakes, state.visits = self._learn_loop[len(row)](
             row, target, state.stack, state.visits, settings, lead, aggressive, penalty
         )
         if mistakes < 0:

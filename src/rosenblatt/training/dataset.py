@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
@@ -62,6 +62,13 @@ class Part(Generic[Item]):
     def codes_among(self, classes: np.ndarray) -> np.ndarray:
         return codes_among(self.labels, classes)[self.codes]
 
+    def take(self: Part[Input], rows: np.ndarray) -> Part[Input]:
+        present, codes = np.unique(self.codes[rows], return_inverse=True)
+        marks, values = (None if each is None else each[rows] for each in (self.marks, self.values))
+        weights = self.weights[rows] if len(self.weights) else self.weights
+        own: dict[str, Any] = {"codes": codes, "weights": weights, "marks": marks, "values": values}
+        return replace(self, X=self.X[rows], labels=self.labels[present], **own)
+
 
 def part_of(
     X: object,
@@ -78,13 +85,9 @@ def part_of(
     labels, codes = encode_labels(y if values is None else _is_high(values), rows.shape[0])
     weights, name = as_sample_weights(sample_weight, rows.shape[0]), getattr(y, "name", None)
     marks = None if groups is None else _group_marks(groups, len(codes))
-    if not weights.all():
-        kept = np.flatnonzero(weights)
-        present, codes = np.unique(codes[kept], return_inverse=True)
-        rows, labels, weights = rows[kept], labels[present], weights[kept]
-        marks, values = (None if each is None else each[kept] for each in (marks, values))
     label = str(name) if name else None
-    return Part(rows, labels, codes, weights, index, label, label_position, marks, values)
+    part = Part(rows, labels, codes, weights, index, label, label_position, marks, values)
+    return part if weights.all() else part.take(np.flatnonzero(weights))
 
 
 def part_of_table(table: Table, index: int, numeric: bool) -> Part[Input]:

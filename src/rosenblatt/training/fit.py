@@ -30,6 +30,7 @@ from rosenblatt.training.dataset import Dataset, MemoryDataset, Part, sort_colum
 from rosenblatt.training.fits import Fits, Judged
 from rosenblatt.training.folds import draw_sample, tagged
 from rosenblatt.training.learners import Checkpoints, Trainer, is_linear
+from rosenblatt.training.name_columns import without_names
 from rosenblatt.training.rates import epochs_for
 from rosenblatt.training.repeats import repeats_are_copies
 from rosenblatt.training.splits import Split, leaking_key
@@ -114,6 +115,15 @@ def _fit_task(
     assert profile is not None
     check_weight_count(len(task.classes), len(layout.used) or profile.sparse_width)
     dataset, split = dataset.nearby(census.n_rows), Split.of(options, layout)
+
+    def surprise(sample: Dataset[Part[Input]], tried: Layout) -> float:
+        line = replace(options, learner=None, linear=True)
+        trial = _fit_split(
+            task, sample, line, sample.total(Census.of, True), tried, split, None, True
+        )
+        return len(trial.held_out.rows) * task.surprise(trial.evaluation)
+
+    layout = without_names(layout, dataset, profile, options, surprise)
     found = _fit_split(task, dataset, options, census, layout, split, checkpoints)
     at_random = not (found.grouped or split.by_time) and len(census.labels) > 1
     if at_random and (key := leaking_key(dataset, layout, profile, census.counts)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from math import log
 from typing import Generic
 
 import numpy as np
@@ -38,6 +39,10 @@ class Task(ABC, Generic[Figures]):
     def validation(self, options: Options, sample: Sample) -> Validation[Figures]: ...
 
     @abstractmethod
+    def surprise(self, figures: Figures) -> float:
+        """A held-out row's negative log-likelihood, but for a constant."""
+
+    @abstractmethod
     def note_new_keys(self, known: Figures, key: str, new: Figures) -> None:
         """Keep the figures for `new` values of a key, if they are much worse."""
 
@@ -58,6 +63,9 @@ class Classification(Task[Evaluation]):
 
     def validation(self, options: Options, sample: Sample) -> ClassValidation:
         return ClassValidation(options, sample, self.classes, self.factors, self.totals)
+
+    def surprise(self, figures: Evaluation) -> float:
+        return figures.log_loss or 0.0
 
     def note_new_keys(self, known: Evaluation, key: str, new: Evaluation) -> None:
         if new.accuracy < min(known.interval[0], known.accuracy - ACCURACY_GAP):
@@ -83,6 +91,9 @@ class Regression(Task[Errors]):
 
     def validation(self, options: Options, sample: Sample) -> NumberValidation:
         return NumberValidation(sample, self.centre, self.spread)
+
+    def surprise(self, figures: Errors) -> float:
+        return log(figures.rmse / self.spread + 1e-9)
 
     def note_new_keys(self, known: Errors, key: str, new: Errors) -> None:
         if new.r2 < known.r2 - R2_GAP:
