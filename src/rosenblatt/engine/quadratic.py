@@ -11,6 +11,7 @@ import numpy as np
 
 from rosenblatt.engine.blas import one_blas_thread
 from rosenblatt.engine.block import Block, column_sums, target_sums
+from rosenblatt.engine.cache_lines import zeros_apart
 from rosenblatt.engine.loops import lms
 from rosenblatt.engine.loops.rows import Call, Settings
 from rosenblatt.engine.source import Source
@@ -23,6 +24,7 @@ GRAM_ADVANTAGE = 1_000
 GRAM_CELLS = 2**18
 # On products this narrow, BLAS's threads spend their time waiting for each other.
 NARROW_GRAM = 128
+BATCH_CELLS = 1_024
 
 
 class Quadratic:
@@ -157,15 +159,16 @@ def _products(
 
 def _gradient(block: Block, weights: np.ndarray, scale: float, threads: int) -> np.ndarray:
     """For each unit, Xᵀe and then ½Σe²: the LMS loop at rate 1, stepping into a separate sum."""
-    units = len(weights)
+    # The errors of a few short rows need not wait for one another.
+    units, batch = len(weights), max(1, BATCH_CELLS // block.row_work)
 
     def run(start: int, stop: int) -> np.ndarray:
-        slope, tallies = np.zeros_like(weights), np.zeros((1, units, 2))
+        slope, tallies = zeros_apart(weights.shape), zeros_apart((1, units, 2))
         call = Call(
             block.arrays, block.rows[None, start:stop], slope, slope, int(units == 1), 0,
-            Settings(1.0, 1.0), tallies, np.zeros(1, np.int64),
+            Settings(1.0, 1.0), tallies, zeros_apart((1,), np.int64),
         )  # fmt: skip
-        lms.epochs(call, np.empty((1, units)), weights, scale, None, None)
+        lms.epochs(call, zeros_apart((batch, units)), weights, scale, None, None)
         loss = np.where(tallies[0, :, 1], BLOWN_UP**2, tallies[0, :, 0])
         return np.column_stack([slope, loss])
 

@@ -112,7 +112,7 @@ class Sweep:
     ) -> tuple[np.ndarray, int, int]:
         """One thread's call. Returns its tallies, the updates logged, and the visits."""
         state, settings = self.state, self.steps.settings
-        zeros: Any = zeros_apart if self.pool else np.zeros
+        zeros: Any = zeros_apart if self.large else np.zeros
         stack = shared = state.stack[:, units]
         if len(self.groups) > 1 and shared.size <= FEW_WEIGHTS:
             (stack := zeros(shared.shape))[:] = shared
