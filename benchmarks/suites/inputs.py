@@ -29,6 +29,8 @@ def fits(job, X, y, weights=None, plain=None, theirs=None, **options):
     )
     reading = EPOCHS * read_seconds(X if plain is None else plain)
     timing.remark = f"{timing.ours / reading:.1f}x the reading time"
+    if ours.n_iter_ < EPOCHS:
+        timing.remark = f"ours converged after {ours.n_iter_} epochs"
     return timing
 
 
@@ -43,6 +45,7 @@ def forms():
         ("boolean", X > 0, y),
         ("pandas", pd.DataFrame(X), pd.Series(y)),
         ("Polars", pl.DataFrame(X), pl.Series(y)),
+        ("Python lists", X.tolist(), y.tolist()),
         ("string labels", X, words),
         ("pandas string labels", X, pd.Series(words)),
     ]:
@@ -75,11 +78,15 @@ def shapes():
     yield fits("fit, 300 x 10", *dense_problem(300, 10))
     yield fits("fit, 500 x 100,000", *dense_problem(500, 100_000))
     yield fits("fit, sparse, 2,000,000 columns", *sparse_problem(100_000, 2_000_000, 40))
-    X, y = dense_problem(30_000, 50, n_classes=100)
-    yield fits("fit, 100 classes", X, y)
+    for name, X, y in [
+        ("120 x 60,000", *dense_problem(120, 60_000)),
+        ("200,000 x 54, 7 classes", *dense_problem(200_000, 54, n_classes=7)),
+        ("30,000 x 50, 100 classes", *dense_problem(30_000, 50, n_classes=100)),
+    ]:
+        yield fits(f"fit, {name}", X, y)
+        models = Perceptron(max_iter=1).fit(X, y), linear_model.Perceptron(max_iter=1).fit(X, y)
+        yield compare(f"predict, {name}", *(lambda m=model, X=X: m.predict(X) for model in models))
     yield fits("fit, 100 classes, joint", X, y, multiclass="joint")
-    ours, peer = Perceptron(max_iter=1).fit(X, y), linear_model.Perceptron(max_iter=1).fit(X, y)
-    yield compare("predict, 100 classes", lambda: ours.predict(X), lambda: peer.predict(X))
 
 
 def adalines():

@@ -10,6 +10,8 @@ from benchmarks.measure import FASHION_MNIST, Timing, fashion_mnist, seconds
 from benchmarks.problems import dense_problem, read_seconds, sparse_problem
 from rosenblatt import Adaline, AdalineSGD, Perceptron
 
+ORDERS = "unshuffled", "shuffled", "fully shuffled"
+
 
 def problems():
     for shape in [(1_000_000, 2), (1_000_000, 20), (200_000, 100), (20_000, 2_000)]:
@@ -26,21 +28,25 @@ def versus(job, ours, theirs, X, y, remark=""):
 
 
 def ten_epochs():
-    ratios = []
+    ratios = {order: [] for order in ORDERS}
     for name, (X, y) in problems():
         reading = 10 * read_seconds(X)
-        for shuffle in (True, False):
+        for order, found in ratios.items():
+            shuffle = order != "unshuffled"
+            if order == "fully shuffled":  # Rows that are sorted by class are not shuffled in runs.
+                X, y = X[by_class := np.argsort(y, kind="stable")], y[by_class]
             timing = versus(
-                f"10 {'shuffled' if shuffle else 'unshuffled'} epochs, {name}",
+                f"10 {order} epochs, {name}",
                 Perceptron(max_iter=10, n_iter_no_change=None, shuffle=shuffle),
                 linear_model.Perceptron(max_iter=10, tol=None, shuffle=shuffle, n_jobs=-1),
                 X,
                 y,
             )
             timing.remark = f"{timing.ours / reading:.1f}x the reading time"
-            ratios += [timing.ratio] * shuffle
+            found.append(timing.ratio)
             yield timing
-    yield f"Geometric mean over the shuffled jobs: {stats.gmean(ratios):.1f}x."
+    for order, found in ratios.items():
+        yield f"Geometric mean over the {order} jobs: {stats.gmean(found):.1f}x."
 
 
 def numpy_adaline(X, y, rate, epochs):

@@ -16,16 +16,15 @@ from rosenblatt.errors import DataError
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.model import explanation
 from rosenblatt.model.encoded import HeldOut
-from rosenblatt.model.fitted import FittedModel
 from rosenblatt.model.options import Options
-from rosenblatt.model.regression import FittedRegression
+from rosenblatt.model.predictor import AnyModel
 from rosenblatt.rules.base import Estimator
 from rosenblatt.training.dataset import MemoryDataset, Part
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
 
-Fitted = TypeVar("Fitted", bound=FittedModel | FittedRegression)
+Fitted = TypeVar("Fitted", bound=AnyModel)
 
 
 class Face(Estimator, Generic[Fitted]):

@@ -13,16 +13,13 @@ from rosenblatt.distributed.tasks import running
 from rosenblatt.distributed.training import refuse_unmixable
 from rosenblatt.errors import DataError
 from rosenblatt.io.shared_plan import sources_of
-from rosenblatt.model.fitted import FittedModel
 from rosenblatt.model.options import Options
-from rosenblatt.model.regression import FittedRegression
+from rosenblatt.model.predictor import AnyModel
 from rosenblatt.streaming.files import Files
 from rosenblatt.training.fit import fit, fit_regression
 
 
-def fit_on_cluster(
-    files: Files, options: Options, arguments: Namespace, notes: Notes
-) -> FittedModel | FittedRegression:
+def fit_on_cluster(files: Files, options: Options, arguments: Namespace, notes: Notes) -> AnyModel:
     if arguments.report:
         raise DataError("--report draws rows, and on a cluster the rows stay with the workers.")
     # Mistakes that can be found here are refused before a cluster is started.

@@ -23,7 +23,7 @@ from rosenblatt.columns.schema import Schema
 from rosenblatt.errors import DataError
 from rosenblatt.model.fitted import FittedModel
 from rosenblatt.model.options import Options
-from rosenblatt.model.predictor import BareRule, any_predictor
+from rosenblatt.model.predictor import AnyModel, BareRule, any_predictor
 from rosenblatt.model.regression import FittedRegression
 from rosenblatt.model_file import from_bytes, read_bytes, to_bytes, undo
 from rosenblatt.regression_errors import Errors, figure
@@ -97,7 +97,7 @@ def _learn(path: Path, arguments: Namespace) -> None:
 
 
 def _teach(
-    model: FittedModel | FittedRegression | None,
+    model: AnyModel | None,
     data: Table | Blocks,
     files: Files,
     arguments: Namespace,

@@ -10,7 +10,7 @@ from rosenblatt.atomic import replacing
 from rosenblatt.classifier import Classifier
 from rosenblatt.evaluation import Evaluation
 from rosenblatt.io.reader import parts
-from rosenblatt.model.fitted import FittedModel
+from rosenblatt.model.predictor import AnyModel
 from rosenblatt.model.regression import FittedRegression
 from rosenblatt.regression_errors import Errors
 from rosenblatt.report.classification import classification_page
@@ -23,7 +23,7 @@ _FLAG_HINT = re.compile(r" \(--[a-z][^()]*\)|(?<=\.) --[a-z][^.]*\.$")
 
 
 def write_report(
-    model: FittedModel | FittedRegression,
+    model: AnyModel,
     rows: RowStore,
     test: Evaluation | Errors | None,
     notes: list[str],

@@ -21,7 +21,7 @@ from rosenblatt.evaluation import Evaluation
 from rosenblatt.io.name_list import read_names
 from rosenblatt.model.fitted import FittedModel
 from rosenblatt.model.options import Options
-from rosenblatt.model.regression import FittedRegression
+from rosenblatt.model.predictor import AnyModel
 from rosenblatt.model_file import save
 from rosenblatt.regression_errors import Errors
 from rosenblatt.rules import rule_named
@@ -116,7 +116,7 @@ def _fit(
     checkpoint: Checkpoint | None,
     arguments: Namespace,
     notes: Notes,
-) -> tuple[FittedModel | FittedRegression, RowStore | None]:
+) -> tuple[AnyModel, RowStore | None]:
     """The model, and its rows if they are at hand."""
     if arguments.workers or arguments.scheduler:
         from rosenblatt.cli.cluster import fit_on_cluster
@@ -134,7 +134,7 @@ def _fit(
 
 
 def _test(
-    model: FittedModel | FittedRegression, rows: RowStore | None, files: Files, arguments: Namespace
+    model: AnyModel, rows: RowStore | None, files: Files, arguments: Namespace
 ) -> Evaluation | Errors | None:
     notes = Notes()
     if arguments.test:
@@ -148,7 +148,7 @@ def _test(
 
 
 def _show(
-    model: FittedModel | FittedRegression,
+    model: AnyModel,
     test: Evaluation | Errors | None,
     notes: Notes,
     arguments: Namespace,

@@ -4,6 +4,7 @@ from rosenblatt.cli.inputs import Notes
 from rosenblatt.columns.layout import Layout
 from rosenblatt.columns.names import TEXT_NAMES, fold, listed
 from rosenblatt.model.fitted import FittedModel
+from rosenblatt.model.predictor import AnyModel
 from rosenblatt.model.regression import FittedRegression
 from rosenblatt.training.name_columns import FEWEST_ROWS
 
@@ -11,7 +12,7 @@ from rosenblatt.training.name_columns import FEWEST_ROWS
 LEAST_R2 = 0.01
 
 
-def describe(model: FittedModel | FittedRegression, notes: Notes) -> None:
+def describe(model: AnyModel, notes: Notes) -> None:
     layout = model.layout
     words = {"number": "numbers", "category": "categories", "date": "dates", "text": "text"}
     found = {word: layout.named(role) for role, word in words.items()}  # type: ignore[arg-type]

@@ -7,16 +7,13 @@ from rosenblatt.cli.inputs import Notes
 from rosenblatt.columns.names import column_names
 from rosenblatt.features.numbers import LOW, Numbers
 from rosenblatt.features.sparse import Sparse
-from rosenblatt.model.fitted import FittedModel
-from rosenblatt.model.regression import FittedRegression
+from rosenblatt.model.predictor import AnyModel
 from rosenblatt.model_file import from_bytes, to_bytes
 
 MATRIX_FILES = {".mat", ".npz"}
 
 
-def with_vocabulary(
-    model: FittedModel | FittedRegression, names: Sequence[str], source: str, notes: Notes
-) -> FittedModel | FittedRegression:
+def with_vocabulary(model: AnyModel, names: Sequence[str], source: str, notes: Notes) -> AnyModel:
     """svmlight files count from 1, unless they have a feature 0. Only all the rows show that."""
     first = int(MATRIX_FILES.isdisjoint(Path(source.lower()).suffixes) and not _uses_first(model))
     layout, width = model.layout, model.n_columns
@@ -31,12 +28,12 @@ def with_vocabulary(
     layout.roles, layout.kinds = dict.fromkeys(columns, "number"), dict.fromkeys(columns, "number")
     layout.vocabulary = ()
     renamed = from_bytes(to_bytes(model), source)
-    assert isinstance(renamed, FittedModel | FittedRegression)
+    assert isinstance(renamed, AnyModel)
     renamed.held_out = model.held_out
     return renamed
 
 
-def _uses_first(model: FittedModel | FittedRegression) -> bool:
+def _uses_first(model: AnyModel) -> bool:
     transform = next(iter(model.encoder.transforms.values()))
     if isinstance(transform, Sparse):
         return bool(transform.sizes[0])

@@ -16,7 +16,7 @@ from rosenblatt.export.formula import Formula, InputColumn
 from rosenblatt.features.keys import Keys
 from rosenblatt.limits import MAX_MAGNITUDE
 from rosenblatt.model.fitted import FittedModel
-from rosenblatt.model.predictor import AnyPredictor, BareRule
+from rosenblatt.model.predictor import AnyModel, AnyPredictor, BareRule
 from rosenblatt.model.regression import FittedRegression
 
 MAX_EXPORTED_COLUMNS = 10_000
@@ -66,7 +66,7 @@ def _of_bare_rule(model: BareRule) -> Pipeline:
     return Pipeline(sources, _decision(scores, model.rule.state_.tie_class), model.classes)
 
 
-def _scores_of(model: FittedModel | FittedRegression) -> tuple[list[InputColumn], Formula]:
+def _scores_of(model: AnyModel) -> tuple[list[InputColumn], Formula]:
     encoder = model.encoder
     if names := model.layout.text_names:
         columns = f"the text column{'s' * (len(names) > 1)} {listed(names)}"

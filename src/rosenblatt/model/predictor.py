@@ -69,12 +69,13 @@ class BareRule:
         return before, int((self.rule.partial_fit(features, y).predict(features) == y).sum())
 
 
+AnyModel = FittedModel | FittedRegression
 Predictor = FittedModel | BareRule
 AnyPredictor = Predictor | FittedRegression
 
 
-def any_predictor(model: FittedModel | FittedRegression | Rule) -> AnyPredictor:
-    return model if isinstance(model, FittedModel | FittedRegression) else BareRule(model)
+def any_predictor(model: AnyModel | Rule) -> AnyPredictor:
+    return model if isinstance(model, AnyModel) else BareRule(model)
 
 
 def with_probabilities(model: Predictor) -> FittedModel:

@@ -12,7 +12,7 @@ from rosenblatt.document import Node, require
 from rosenblatt.errors import ModelFileError
 from rosenblatt.model.encoded import EncodedModel
 from rosenblatt.model.fitted import FittedModel
-from rosenblatt.model.predictor import BareRule
+from rosenblatt.model.predictor import AnyModel, BareRule
 from rosenblatt.model.regression import FittedRegression
 from rosenblatt.model_file import classifier, regressor, undo
 from rosenblatt.model_file.archive import is_archive, packed, unpacked
@@ -20,7 +20,7 @@ from rosenblatt.model_file.archive import is_archive, packed, unpacked
 if TYPE_CHECKING:
     from rosenblatt.rules.base import Rule
 
-    Plain = FittedModel | FittedRegression | Rule
+    Plain = AnyModel | Rule
 
 
 def save(model: object, path: PathLike) -> None:

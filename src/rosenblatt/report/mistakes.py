@@ -13,6 +13,7 @@ import polars as pl
 from rosenblatt.columns.cells import as_written
 from rosenblatt.model.explanation import contributions
 from rosenblatt.model.fitted import FittedModel
+from rosenblatt.model.predictor import AnyModel
 from rosenblatt.model.regression import FittedRegression
 from rosenblatt.regression_errors import figure
 from rosenblatt.report.accuracy import mistaken, percent
@@ -84,7 +85,7 @@ def largest_errors(model: FittedRegression, store: RowStore) -> Section | None:
 
 
 def _mistakes(
-    model: FittedModel | FittedRegression,
+    model: AnyModel,
     store: RowStore,
     section: Section,
     chosen: np.ndarray,
@@ -119,7 +120,7 @@ def _places(table: Table, rows: np.ndarray) -> list[str]:
     ]
 
 
-def _cells(model: FittedModel | FittedRegression, table: Table) -> list[list[tuple[str, str]]]:
+def _cells(model: AnyModel, table: Table) -> list[list[tuple[str, str]]]:
     if not isinstance(X := table.X, pl.DataFrame):
         return [[("features", _sparse_row(model, X[[row]]))] for row in range(len(table))]
     layout = model.layout
@@ -133,7 +134,7 @@ def _cells(model: FittedModel | FittedRegression, table: Table) -> list[list[tup
     return [[(name, _cell(written[name][i])) for name in names] for i, names in enumerate(wanted)]
 
 
-def _sparse_row(model: FittedModel | FittedRegression, row: csr_array) -> str:
+def _sparse_row(model: AnyModel, row: csr_array) -> str:
     columns = [*model.layout.roles]
     name_of = columns.__getitem__ if columns else model.layout.feature_name
     pairs = zip(row.indices[:LONGEST_CELL].tolist(), row.data, strict=False)

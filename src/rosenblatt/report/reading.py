@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from rosenblatt.model.fitted import FittedModel
-from rosenblatt.model.regression import FittedRegression
+from rosenblatt.model.predictor import AnyModel
 from rosenblatt.plot.style import short
 from rosenblatt.report.page import Section
 
@@ -22,7 +21,7 @@ ROLES = {
 }
 
 
-def reading(model: FittedModel | FittedRegression, notes: Sequence[str]) -> Section:
+def reading(model: AnyModel, notes: Sequence[str]) -> Section:
     section, layout = Section("reading", "How the data was read"), model.layout
     if notes:
         section.add("list", list(notes))

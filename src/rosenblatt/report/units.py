@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rosenblatt.model.explanation import conjunctions
-from rosenblatt.model.fitted import FittedModel
+from rosenblatt.model.predictor import AnyModel
 from rosenblatt.model.regression import FittedRegression
 from rosenblatt.plot.style import class_name
 from rosenblatt.report.bars import EffectBar, scaled
@@ -13,7 +13,7 @@ from rosenblatt.report.page import Section
 CONJUNCTIONS, MOST_CONJUNCTIONS = 6, 30
 
 
-def beyond_a_line(model: FittedModel | FittedRegression) -> Section | None:
+def beyond_a_line(model: AnyModel) -> Section | None:
     if not (units := model.encoder.units) or not model.line_evaluation:
         return None
     section, sign = Section("units", "Beyond a line"), 1
