@@ -243,10 +243,10 @@ def test_built_in_data_sets(name):
     assert table.y.to_list() == data.target_names[data.target].tolist()
 
 
-def test_built_in_data_and_mail_need_no_heavy_import():
+def test_built_in_data_and_recognising_mail_need_no_heavy_import():
     code = (
-        "import sys; from rosenblatt import read; from rosenblatt.io.mail import read_mail;"
-        "read('iris'); read_mail('Subject: é\\n\\né'.encode(), labelled=False); print(*sys.modules)"
+        "import sys; from rosenblatt import read; from rosenblatt.io.mail import is_mail;"
+        "read('iris'); is_mail('Subject: é\\n\\né'.encode()); print(*sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert not {"sklearn", "scipy", "numba", "chardet", "pandas"} & set(done.stdout.split())

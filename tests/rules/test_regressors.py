@@ -105,12 +105,12 @@ def test_resuming_through_a_file_equals_one_run(tmp_path):
 
 
 @pytest.mark.parametrize("rule", RULES)
-def test_a_saved_model_predicts_the_same_and_commands_say_what_it_is(rule, tmp_path, capsys):
+def test_a_saved_model_predicts_the_same_and_needs_its_columns(rule, tmp_path, capsys):
     frame = pd.DataFrame(X, columns=[*"abcd"])
     rosenblatt.save(model := rule().fit(frame, Y), tmp_path / "model")
     assert_array_equal(rosenblatt.load(tmp_path / "model").predict(frame), model.predict(frame))
     assert main(["predict", str(tmp_path / "model"), "iris"]) == 1
-    assert rule.__name__ in capsys.readouterr().err
+    assert "lacks the columns 'a', 'b', 'c', 'd'" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("rule", RULES)

@@ -40,9 +40,10 @@ def test_scores_and_classes(form, n_classes):
             model.predict(form(X))
 
 
-def test_columns_in_another_order_are_refused():
+@pytest.mark.parametrize("kind", ["pandas", "Polars"])
+def test_columns_in_another_order_are_refused(kind):
     X, y = noisy(LONG_FRAME, 11)
-    frame = FORMS["pandas"](X)
+    frame = FORMS[kind](X)
     with pytest.raises(ValueError, match="same order"):
         Perceptron(max_iter=1).fit(frame, y).predict(frame[NAMES[::-1]])
 

@@ -1,8 +1,11 @@
 """Refusing to write over a file that is not an earlier output of the same kind."""
 
+import os
 import re
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from rosenblatt.cli.output_paths import check_outputs
@@ -17,12 +20,17 @@ _EXPORT = re.compile(rb'SELECT "prediction".*?\nWITH rosenblatt_|\x08.\x12\nrose
 def guard_inputs(outputs: list[Path | None], *sources: str | Path | None) -> None:
     if wanted := [output for output in outputs if output]:
         named = [str(source) for source in sources if source]
-        files = [path for source in named for path in parts(source)]
-        folders = [
-            path for source in named if Path(source).is_dir() for path in Path(source).rglob("*")
-        ]
         piped = [sys.stdin.fileno()] if "-" in named else []
-        check_outputs(wanted, [*files, *filter(Path.exists, folders), *piped])
+        check_outputs(wanted, [*chain.from_iterable(map(_files_of, named)), *piped])
+
+
+def _files_of(source: str) -> Iterable[str | Path]:
+    """Of a folder, the hidden ones too, since mail is kept in those."""
+    if not os.path.isdir(source):
+        return parts(source)
+    walk = os.walk(source)
+    paths = (os.path.join(folder, name) for folder, _, names in walk for name in names)
+    return filter(os.path.exists, paths)
 
 
 def guard_model(output: Path | None) -> None:

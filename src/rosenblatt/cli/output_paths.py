@@ -7,7 +7,7 @@ from pathlib import Path
 from rosenblatt.errors import DataError
 
 
-def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path | int]) -> None:
+def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path | str | int]) -> None:
     """Refuse, before any work, outputs that cannot be written or that would destroy an input.
 
     An input is a path, or the descriptor of a file that is open.

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from typing import Any, ClassVar
 
 import numpy as np
 
 from rosenblatt import parameters as allow
+from rosenblatt.engine.blas import one_blas_thread
 from rosenblatt.engine.descent import descend
 from rosenblatt.engine.driver import Report
 from rosenblatt.engine.quadratic import Quadratic
@@ -17,7 +19,7 @@ from rosenblatt.engine.watchers import Trace
 from rosenblatt.rules.linear_classifier import LinearClassifier
 from rosenblatt.rules.linear_regressor import LinearRegressor
 from rosenblatt.rules.lms import LmsRule
-from rosenblatt.threads import thread_count
+from rosenblatt.threads import THREAD_WORK, thread_count
 
 
 class BatchDescent(LmsRule):
@@ -63,7 +65,12 @@ class BatchDescent(LmsRule):
             source, len(state.weights), bool(self.fit_intercept), thread_count(self.n_jobs)
         )
         rate = None if self.eta0 == "auto" else float(self.eta0)
-        with np.errstate(over="ignore", invalid="ignore"):
+        # Between products, BLAS's threads would spin on the cores that the passes need.
+        in_passes = quadratic.gram is None and source.work >= THREAD_WORK
+        with (
+            np.errstate(over="ignore", invalid="ignore"),
+            one_blas_thread() if in_passes else nullcontext(),
+        ):
             reason = descend(quadratic, state, rate, epochs, self.tol, trace, report)
         state.visits += source.n_rows
         state.changed("last")

@@ -19,6 +19,7 @@ from sklearn.utils.validation import validate_data
 
 from rosenblatt.columns.labels import as_sample_weights, encode_labels, training_labels, winners
 from rosenblatt.columns.matrices import FLOATS, as_matrix, check_values
+from rosenblatt.columns.names import listed
 from rosenblatt.engine.block import Block
 from rosenblatt.engine.loops.rows import Row
 from rosenblatt.engine.state import State, StopReason
@@ -130,22 +131,25 @@ class ArrayModel(Estimator):
     def _matrix(self, X: Any, reset: bool, read_once: bool = False) -> Any:
         """X for the loops. Its width and column names are recorded if `reset`, else checked."""
         matrix = as_matrix(X, thread_count(self.n_jobs), read_once)
-        plain = (matrix is X or type(X) is np.ndarray) and "feature_names_in_" not in vars(self)
-        if plain and reset:
+        ours, is_polars = vars(self).get("feature_names_in_"), isinstance(X, pl.DataFrame)
+        plain = (matrix is X or type(X) is np.ndarray) and ours is None
+        # scikit-learn's check is slow, and before 1.9 it does not see a Polars frame's names.
+        if reset and (plain or is_polars):
             self.n_features_in_ = matrix.shape[1]
-        elif (
-            reset or not (plain or self._has_our_names(X)) or matrix.shape[1] != self.n_features_in_
-        ):
-            named = X if hasattr(X, "columns") else matrix
-            validate_data(self, named, reset=reset, skip_check_array=True)
+            if is_polars:
+                self.feature_names_in_ = np.array(X.columns, object)
+            return matrix
+        named_alike = not reset and ours is not None and _names_of(X) == ours.tolist()
+        if named_alike or (plain and matrix.shape[1] == self.n_features_in_):
+            return matrix
+        if is_polars and ours is not None:
+            raise ValueError(
+                "The feature names should match those that were passed during fit, in the same "
+                f"order: {listed(ours.tolist())}. X has {listed(X.columns)}."
+            )
+        named = X if hasattr(X, "columns") else matrix
+        validate_data(self, named, reset=reset, skip_check_array=True)
         return matrix
-
-    def _has_our_names(self, X: Any) -> bool:
-        """Far quicker than scikit-learn's check, which is left to word what is wrong."""
-        names, ours = getattr(X, "columns", None), vars(self).get("feature_names_in_")
-        if names is None or ours is None:
-            return False
-        return bool((names.tolist() if hasattr(names, "tolist") else names) == ours.tolist())
 
     # One row at a time. What these calls need is worked out once, and again after any change.
 
@@ -210,6 +214,11 @@ class ArrayModel(Estimator):
         if len(row) == 2:
             return np.bincount(row[1], row[0], self.n_features_in_)[None]
         return row[0][None]
+
+
+def _names_of(X: Any) -> object:
+    names: Any = getattr(X, "columns", None)
+    return names.tolist() if hasattr(names, "tolist") else names
 
 
 class Rule(Model, ArrayModel):

@@ -23,6 +23,9 @@ from rosenblatt.training.validation import Measured, Validation
 
 # A kernel scores rows slowly, so it is shown only about this many of those that it has seen.
 SLOWLY_SCORED_ROWS = 2_000
+# Folds train on one another's rows, so their accuracy has about this many times the variance of one
+# on fresh rows. Without it, a 95% interval holds the truth some 93 times in 100.
+SHARED_TRAINING = 1.2
 
 
 class ClassValidation(Validation[Evaluation]):
@@ -103,6 +106,8 @@ class ClassValidation(Validation[Evaluation]):
         evaluation.independent_rows = self.independent
         if sample.grouped:
             self._allow_for_groups(evaluation, predicted)
+        elif len(folds) > 1:
+            evaluation.independent_rows /= SHARED_TRAINING
         probability = chances[np.arange(len(codes)), predicted]
         return (
             calibration.after(final.calibration),
