@@ -15,6 +15,21 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+# Compiling takes most of a first run, so tests that share loops share a process.
+SHARING_LOOPS = {
+    "rules": ("rules/", "filters/", "plot/", "test_separability"),
+    "models": ("classifier/", "cli/", "export/", "features/", "io/test_m", "server/", "test_docs"),
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        file = item.path.relative_to(Path(__file__).parent).as_posix()
+        group = next((name for name, own in SHARING_LOOPS.items() if file.startswith(own)), file)
+        item.add_marker(pytest.mark.xdist_group(file if item.get_closest_marker("slow") else group))
+
+
 @pytest.fixture(scope="session")
 def data_folder():
     """The folder of public data sets that ROSENBLATT_DATA names."""

@@ -12,7 +12,7 @@ from rosenblatt import load
 from rosenblatt.cli import main
 
 pytestmark = [
-    pytest.mark.xdist_group("cluster"),
+    pytest.mark.slow,
     pytest.mark.filterwarnings("ignore::rosenblatt.DataWarning"),
 ]
 

@@ -29,7 +29,7 @@ from rosenblatt.engine.block import Block
 from rosenblatt.streaming.files import Files
 from rosenblatt.training.fit import fit as fit_dataset
 
-pytestmark = pytest.mark.xdist_group("cluster")
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

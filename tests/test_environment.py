@@ -11,6 +11,8 @@ import pytest
 from rosenblatt import Classifier, save
 from rosenblatt.cli import _is_closed_pipe
 
+pytestmark = pytest.mark.slow
+
 
 def python(*words, **options):
     return subprocess.run(

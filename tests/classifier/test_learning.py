@@ -23,6 +23,8 @@ from rosenblatt import (
 )
 from rosenblatt.features import categories
 
+pytestmark = pytest.mark.slow
+
 
 def plane(n_rows, turned=False, seed=0, width=8):
     """Rows, their labels, and the best possible accuracy on them."""

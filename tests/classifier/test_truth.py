@@ -25,7 +25,7 @@ from rosenblatt import (
     save,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore::rosenblatt.DataWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::rosenblatt.DataWarning")]
 
 
 def saved(model, folder):

@@ -24,7 +24,7 @@ from rosenblatt.features.units.wording import in_words, terms_of
 from rosenblatt.training.units import search
 from rosenblatt.training.units.binning import binned, choose_bins
 
-pytestmark = pytest.mark.filterwarnings("ignore::rosenblatt.DataWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::rosenblatt.DataWarning")]
 
 
 def customers(n_rows, random):

@@ -8,6 +8,8 @@ import polars as pl
 import pytest
 from sklearn import metrics
 
+pytestmark = pytest.mark.slow
+
 ROWS = 3_000
 
 
@@ -136,7 +138,6 @@ def where(request, monkeypatch):
     return ["--scheduler", request.getfixturevalue("client").scheduler.address]
 
 
-@pytest.mark.xdist_group("cluster")
 def test_honest_splits_wherever_the_rows_are(run, where):
     """Each customer has rows in every part. `flips` reverses in the last fifth of the days."""
     random = np.random.default_rng(0)

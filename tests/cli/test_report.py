@@ -9,7 +9,7 @@ import pytest
 
 import rosenblatt
 
-pytestmark = pytest.mark.usefixtures("coarse_pictures")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coarse_pictures")]
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(2_000, 2)).round(3)
 ROWS = [f"{a},{'red' if b > 0 else 'blue'},{'yes' if a + b > 0 else 'no'}" for a, b in X]

@@ -17,6 +17,8 @@ from rosenblatt import load
 from rosenblatt.streaming import files, memory
 from rosenblatt.streaming.buckets import Buckets
 
+pytestmark = pytest.mark.slow
+
 # A file is streamed if it takes over a quarter of this.
 SMALL = ("--memory", "1600KB")
 

@@ -11,6 +11,8 @@ from PIL import Image
 from rosenblatt import demos
 from rosenblatt.report.page import Picture
 
+pytestmark = pytest.mark.slow
+
 PRINTED = {
     "iris": ["2, 2, 3, 2, 1, 0", "weights: -0.68, 1.82", "bias: -0.4"],
     "and-gate": ["positive 2, 1 -3 2, 3, 3, 2, 1, 0", "mistake 3, 2 -4", "1 1 0 spam"],

@@ -9,6 +9,8 @@ from sklearn.model_selection import StratifiedGroupKFold
 from rosenblatt import Classifier
 from rosenblatt.io.mail import read_mail
 
+pytestmark = pytest.mark.slow
+
 
 def test_sms(data_folder):
     lines = (data_folder / "SMSSpamCollection").read_text("utf-8").rstrip("\n").split("\n")

@@ -20,6 +20,8 @@ from rosenblatt.engine.state import State
 from rosenblatt.features.hashing import hash_texts
 from rosenblatt.training import supported
 
+pytestmark = pytest.mark.slow
+
 
 def long_texts(count, size, seed):
     """Every text has the same four telling words, late, and only their order gives its class."""

@@ -17,6 +17,8 @@ from sklearn.model_selection import GridSearchCV
 from rosenblatt import DataError, Regressor, load, plot, save
 from rosenblatt.regression_errors import Errors
 
+pytestmark = pytest.mark.slow
+
 
 def homes(n_rows, seed=0, noise=0.1):
     """Skewed prices, whose errors grow with them."""
@@ -215,7 +217,6 @@ def test_from_nothing_a_batch_equals_its_rows_and_survives_saving(tmp_path):
     assert batch.n_rows_ == model.n_rows_ == 3_000
 
 
-@pytest.mark.xdist_group("cluster")
 def test_on_a_cluster_with_rows_sorted_by_their_target(client):
     import dask.array as da
 

@@ -10,6 +10,8 @@ from rosenblatt import Classifier, Perceptron
 from rosenblatt.report import Section, classification_page, render
 from rosenblatt.table import Table
 
+pytestmark = pytest.mark.slow
+
 MARKUP = ["</script><b id=x>", "<img src=x onerror=alert(1)>", "{{7*7}} \"'&amp; $a^$ <!--"]
 
 

@@ -16,7 +16,7 @@ from rosenblatt.report import classification_page
 from rosenblatt.report.accuracy import percent
 from rosenblatt.table import Table
 
-pytestmark = pytest.mark.usefixtures("coarse_pictures")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coarse_pictures")]
 RANDOM = np.random.default_rng(0)
 SIDES = np.arange(60) % 2
 NOISY = SIDES + RANDOM.normal(0, 0.6, (12, 60))

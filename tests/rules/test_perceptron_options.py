@@ -13,6 +13,8 @@ from sklearn import linear_model
 import rosenblatt
 from rosenblatt import DataError, Perceptron
 
+pytestmark = pytest.mark.slow
+
 IN_ORDER = {"shuffle": False, "n_iter_no_change": None}
 PENALTIES = ["l2", "l1", "elasticnet"]
 LI_HANG = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
