@@ -17,17 +17,20 @@ settings.load_profile("quick")
 
 # Compiling takes most of a first run, so tests that share loops share a process.
 SHARING_LOOPS = {
+    "models": (
+        *("classifier/", "cli/", "export/", "features/", "server/", "test_docs", "io/test_m"),
+        *("plot/test_classifier", "plot/test_ranks", "rules/test_engine"),
+    ),
     "rules": ("rules/", "filters/", "plot/", "test_separability"),
-    "models": ("classifier/", "cli/", "export/", "features/", "io/test_m", "server/", "test_docs"),
 }
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    for item in items:
-        file = item.path.relative_to(Path(__file__).parent).as_posix()
-        group = next((name for name, own in SHARING_LOOPS.items() if file.startswith(own)), file)
-        item.add_marker(pytest.mark.xdist_group(file if item.get_closest_marker("slow") else group))
+def pytest_itemcollected(item):
+    if {"client", "data_folder"} & {*item.fixturenames}:
+        item.add_marker("slow")
+    file = item.path.relative_to(Path(__file__).parent).as_posix()
+    group = next((name for name, own in SHARING_LOOPS.items() if file.startswith(own)), file)
+    item.add_marker(pytest.mark.xdist_group(file if item.get_closest_marker("slow") else group))
 
 
 @pytest.fixture(scope="session")

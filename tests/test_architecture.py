@@ -1,6 +1,7 @@
 import ast
 import re
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -61,13 +62,14 @@ def test_imports_run_one_way(part):
         assert [name for name in imported(path) if f"{name}.".startswith(tuple(banned))] == [], path
 
 
+@cache
+def every_node():
+    trees = {path: ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")}
+    return [(path, node) for path, tree in trees.items() for node in ast.walk(tree)]
+
+
 def nodes(kind):
-    for path in PACKAGE.rglob("*.py"):
-        yield from (
-            (path, node)
-            for node in ast.walk(ast.parse(path.read_text("utf-8")))
-            if isinstance(node, kind)
-        )
+    return [(path, node) for path, node in every_node() if isinstance(node, kind)]
 
 
 def test_no_two_classes_share_a_name():

@@ -77,6 +77,7 @@ def test_python_examples(users_files, blocks):
     pyplot.close("all")
 
 
+@pytest.mark.slow
 def test_a_bare_import_gives_every_name_that_the_examples_use():
     source = "".join(block for page in examples(PYTHON) for block in page.values[0])
     names = {*re.findall(r"(?<!from )\brosenblatt(?:\.\w+)+", source)}

@@ -174,6 +174,7 @@ def test_a_rule_saved_from_python_serves_the_commands(run):
     assert len(run("predict", "m", "data.csv").out.splitlines()) == 301
 
 
+@pytest.mark.slow
 def test_a_mail_folder_becomes_a_filter_that_takes_corrections(run):
     write_mail()
     run("train", "mail", "-o", "m", "--report", "page.html")
@@ -195,6 +196,7 @@ def test_a_model_starts_from_nothing(run):
     assert run("evaluate", "m", "mail", "--json").json["accuracy"] > 0.8
 
 
+@pytest.mark.slow
 def test_learn_commands_at_once_lose_no_update(trained):
     command = [*PROGRAM, "learn", "m", "data.csv"]
     processes = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(3)]
@@ -202,6 +204,7 @@ def test_learn_commands_at_once_lose_no_update(trained):
     assert load("m").n_rows_ == 4 * 300
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_ends_quietly(trained):
     write_table(n_rows=50_000)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -212,6 +215,7 @@ def test_a_closed_pipe_ends_quietly(trained):
     assert process.returncode == 0
 
 
+@pytest.mark.slow
 def test_help_loads_nothing_heavy():
     result = subprocess.run(
         [sys.executable, "-X", "importtime", *PROGRAM[1:], "train", "--help"], capture_output=True
@@ -220,6 +224,7 @@ def test_help_loads_nothing_heavy():
     assert not [name for name in (b"numba", b"sklearn", b"numpy") if name in result.stderr]
 
 
+@pytest.mark.slow
 def test_a_second_run_compiles_nothing(run):
     run("train", "iris")
     environment = {**os.environ, "NUMBA_DEBUG_CACHE": "1"}

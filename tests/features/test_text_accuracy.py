@@ -3,6 +3,7 @@
 import csv
 
 import numpy as np
+import pytest
 from sklearn.metrics import matthews_corrcoef
 from sklearn.model_selection import StratifiedGroupKFold
 

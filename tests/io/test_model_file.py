@@ -45,7 +45,8 @@ def test_a_model_comes_back_whole(files, kind):
     assert_array_equal(scores(loaded, rows), scores(model, rows))
     assert (repr(loaded), loaded.predict(rows).dtype) == (repr(model), model.predict(rows).dtype)
     assert str(getattr(loaded, "evaluation_", None)) == str(getattr(model, "evaluation_", None))
-    assert bool(getattr(loaded, "n_units_", 0)) == (kind in ("classifier-units", "regressor"))
+    assert getattr(loaded, "n_units_", 0) == getattr(model, "n_units_", 0)
+    assert kind not in ("classifier-units", "regressor") or loaded.n_units_
     assert getattr(loaded, "history_", None) == getattr(model, "history_", None)
     assert to_bytes(loaded) == (files / kind).read_bytes()
     if kind != "classifier-kernel":

@@ -237,6 +237,7 @@ def test_a_bad_option_names_its_flag(option):
         read("iris", **option)
 
 
+@pytest.mark.slow
 def test_plain_text_needs_no_heavy_import():
     code = "import sys, rosenblatt; rosenblatt.read('-'); print(*sys.modules)"
     done = subprocess.run(

@@ -243,6 +243,7 @@ def test_built_in_data_sets(name):
     assert table.y.to_list() == data.target_names[data.target].tolist()
 
 
+@pytest.mark.slow
 def test_built_in_data_and_recognising_mail_need_no_heavy_import():
     code = (
         "import sys; from rosenblatt import read; from rosenblatt.io.mail import is_mail;"

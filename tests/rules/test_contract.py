@@ -33,6 +33,7 @@ def order_matters(model):
     return {} if isinstance(model, Adaline) else dict.fromkeys(checks, "row order matters")
 
 
+@pytest.mark.slow
 @parametrize_with_checks([rule() for rule in RULES], expected_failed_checks=order_matters)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -164,6 +165,7 @@ def test_ctrl_c_stops_an_endless_fit(n_rows):
     assert_array_equal(weights_of(model), before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("form", [np.asarray, np.float32, sparse.csr_array])
 def test_x_is_not_copied(rule, form):
@@ -177,6 +179,7 @@ def test_x_is_not_copied(rule, form):
     assert peak < dense.nbytes / 3
 
 
+@pytest.mark.slow
 def test_it_works_where_no_cache_can_be_written():
     script = "from rosenblatt import Perceptron as P; print(P().fit([[0], [1]], [0, 1]).n_iter_)"
     # This locator serves only notebook cells, so Numba finds no folder, as on a read-only disk.

@@ -84,6 +84,7 @@ def test_mistakes_stay_under_novikoffs_bound():
     assert KernelPerceptron("linear").fit(X, y).alpha_.sum() <= separability(X, y).mistake_bound
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("keep", KEEPS[1:])
 @pytest.mark.parametrize("kernel", [rbf_kernel, polynomial_kernel])

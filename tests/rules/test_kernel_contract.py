@@ -25,6 +25,7 @@ def order_matters(model):
     return dict.fromkeys(checks, "row order matters")
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [KernelPerceptron(), KernelPerceptron("poly", keep="vote"), KernelPerceptron("precomputed")],
     expected_failed_checks=order_matters,

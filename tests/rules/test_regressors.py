@@ -45,6 +45,7 @@ def order_matters(model):
     return {} if isinstance(model, AdalineRegressor) else dict.fromkeys(checks, "row order matters")
 
 
+@pytest.mark.slow
 @parametrize_with_checks([rule() for rule in RULES], expected_failed_checks=order_matters)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

@@ -96,6 +96,7 @@ def process(tmp_path, mail_filter, client_of):
             started.kill()
 
 
+@pytest.mark.slow
 def test_what_was_acknowledged_survives_a_kill(process):
     (server, client), acknowledged = process, []
 
@@ -113,6 +114,7 @@ def test_what_was_acknowledged_survives_a_kill(process):
     assert main(["learn", str(client.path), "--undo"]) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="SIGTERM cannot be caught")
 def test_sigterm_finishes_what_is_in_flight(process):
     server, client = process
