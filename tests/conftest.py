@@ -18,7 +18,7 @@ settings.load_profile("quick")
 # Compiling takes most of a first run, so tests that share loops share a process.
 SHARING_LOOPS = {
     "models": (
-        *("classifier/", "cli/", "export/", "features/", "server/", "test_docs", "io/test_m"),
+        *("classifier/", "cli/", "features/", "server/", "io/test_m"),
         *("plot/test_classifier", "plot/test_ranks", "rules/test_engine"),
     ),
     "rules": ("rules/", "filters/", "plot/", "test_separability"),

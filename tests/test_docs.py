@@ -20,6 +20,8 @@ from messages import write_mail
 
 from rosenblatt.cli import main
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PYTHON = r"```python\n(.*?)```"
@@ -77,7 +79,6 @@ def test_python_examples(users_files, blocks):
     pyplot.close("all")
 
 
-@pytest.mark.slow
 def test_a_bare_import_gives_every_name_that_the_examples_use():
     source = "".join(block for page in examples(PYTHON) for block in page.values[0])
     names = {*re.findall(r"(?<!from )\brosenblatt(?:\.\w+)+", source)}

@@ -8,6 +8,8 @@ from scipy.special import expit
 from rosenblatt import Classifier, Regressor, load, save
 from rosenblatt.training import name_columns
 
+pytestmark = pytest.mark.slow
+
 
 def people(n_rows, seed=0):
     """The `job`'s first word matters, and the `name` does not."""

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from rosenblatt import AdalineSGD, Classifier, DataError, DataWarning, KernelPerceptron, load, save
 
+pytestmark = pytest.mark.filterwarnings("ignore:Values lie far:rosenblatt.DataWarning")
 TEXTS, LABELS = messages(600)
 NEW_TEXTS, NEW_LABELS = messages(300, seed=1)
 OTHER = {"ham": "spam", "spam": "ham"}

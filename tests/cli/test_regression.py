@@ -9,6 +9,8 @@ import pytest
 
 from rosenblatt import AdalineRegressor, load, save
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def homes(run):

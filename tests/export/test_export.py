@@ -14,7 +14,7 @@ from rosenblatt import AdalineRegressor, Classifier, DataError, DataWarning, Per
 from rosenblatt.cli import main
 from rosenblatt.export import sql_text
 
-pytestmark = pytest.mark.filterwarnings("ignore::rosenblatt.DataWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::rosenblatt.DataWarning")]
 IN_SQL = in_sqlite, in_duckdb
 
 

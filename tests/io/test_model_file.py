@@ -129,8 +129,6 @@ def test_a_version_1_model_keeps_its_features_row_by_row():
 def test_every_kind_has_a_saved_model():
     assert {path.stem for path in (SAVED / "version-1").glob("*.model")} <= set(KINDS)
     newest = {path.stem for path in (SAVED / f"version-{FORMAT_VERSION}").glob("*.model")}
-    if not newest:
-        pytest.xfail("`python tests/fixtures.py` has yet to save this version's models")
     assert newest == set(KINDS)
 
 

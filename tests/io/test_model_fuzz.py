@@ -16,6 +16,8 @@ from rosenblatt import DataError, ModelFileError, load
 from rosenblatt.model_file import to_bytes
 from rosenblatt.model_file.archive import DOCUMENT
 
+pytestmark = pytest.mark.slow
+
 VALUES = [None, -1, 0, 1, 3, 2**40, 2**70, 0.5, 1e300, True, "", "<f4", "<i8", "text", [], [1], {}]
 NUMBERS = [-1, 0, 1, 2, 7, 127, 255, 2**15 - 1, 2**31 - 1, -(2**31), 2**62]
 FLOATS = [-1, 0, 0.5, 1e-300, 1e9, 1e200, -1e200, np.inf, np.nan]

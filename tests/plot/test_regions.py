@@ -26,6 +26,8 @@ from sklearn.tree import DecisionTreeClassifier
 from rosenblatt import Perceptron, plot
 from rosenblatt.plot import fonts, style
 
+pytestmark = pytest.mark.slow
+
 
 def scaled(model=None):
     return make_pipeline(StandardScaler(), model or Perceptron())
