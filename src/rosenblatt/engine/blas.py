@@ -1,7 +1,7 @@
 """Keeps matrix products on the thread that asks for them.
 
-Running each product and the work that follows it in threads of our own is
-quicker than the BLAS library's threads and obeys `n_jobs`.
+Running each product and the work that follows it in threads of our own is quicker than the BLAS
+library's threads, which spin between products, and it obeys `n_jobs`.
 """
 
 from collections.abc import Iterator

@@ -89,7 +89,7 @@ def _best_units(
                     found[:] = rows @ coef
             scoring.settle_ties(raw(rows), weights, biases, longest, found, best[place])
 
-    if threads == 1 or len(best) <= 2 * step:
+    if len(best) <= 2 * step:
         run(0, len(best))
         return best
     with one_blas_thread():
